@@ -14,6 +14,7 @@ pub struct MovedIn {
     nodes: HashSet<Node>,
     /// Whether a folder is among that, with the names in it.
     has_folder: bool,
+    made_outside: HashSet<Node>,
 }
 
 impl MovedIn {
@@ -21,6 +22,11 @@ impl MovedIn {
         let mut moved_in = Self::default();
         let mut outside = BTreeMap::<PathBuf, Node>::new();
         for Call { path, op } in calls {
+            if let Op::Make { node, .. } = op
+                && !is_inside(path)
+            {
+                moved_in.made_outside.insert(*node);
+            }
             match op {
                 Op::Link { node, .. } if is_inside(path) => _ = moved_in.nodes.insert(*node),
                 Op::Make { node, .. } | Op::Link { node, .. } if !is_inside(path) => {
@@ -43,6 +49,11 @@ impl MovedIn {
             }
         }
         moved_in
+    }
+
+    /// Whether a file is made outside the folder, and never comes in.
+    pub fn leaves_out(&self, file: Node) -> bool {
+        self.made_outside.contains(&file) && !self.nodes.contains(&file)
     }
 
     /// Whether a change outside the folder may come in: one to a file, or with `None` one to a name.

@@ -22,6 +22,10 @@ use crate::start::Store;
 /// For how many states the reader is recorded, and how many of those may come of kills. A server takes longer.
 const MOST_TRIED: (usize, usize) = (32, 24);
 const MOST_TRIED_WITH_SERVER: (usize, usize) = (12, 6);
+/// How many recoveries are crashed, and how many of those may follow kills. That leaves some for torn writes.
+const MOST_KEPT: (usize, usize) = (10, 6);
+// One that follows a kill is kept twice, the second time without the writer's unsynced calls.
+const _: () = assert!(MOST_KEPT.0 + MOST_KEPT.1 <= Record::MOST_RECOVERIES);
 /// A recovery must fit in one line of the evidence.
 const MOST_CALLS: usize = 10_000;
 /// Second crashes get at most one in this many of a plan's cases.
@@ -71,7 +75,8 @@ impl<'a> Recoveries<'a> {
 
         let mut sorts = HashSet::new();
         for first in tried {
-            if self.found.len() < (Record::MOST_RECOVERIES / 2).min(room) {
+            let most = if first.fault == Fault::Kill { MOST_KEPT.1 } else { MOST_KEPT.0 };
+            if self.found.len() < most.min(room) {
                 self.try_state(first, request, runner, &mut sorts)?;
             }
         }

@@ -13,7 +13,7 @@ use scathe_process::{Event, Recorded};
 
 use crate::disk::Disk;
 use crate::listing::Listing;
-use crate::model::{is_inside, needed_syncs};
+use crate::model::needed_syncs;
 use crate::moved::MovedIn;
 use crate::start::{Start, Store};
 use crate::state::State;
@@ -104,16 +104,10 @@ impl Written {
     /// temporary file may hold a password.
     pub fn copy_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
         let moved_in = MovedIn::of(&self.calls);
-        let mut made_outside = HashSet::new();
         let mut copied = 0;
         for call in &self.calls {
-            if let Op::Make { node, .. } = call.op
-                && !is_inside(&call.path)
-            {
-                made_outside.insert(node);
-            } else if let Op::Write { node, from, len, .. } = call.op
-                && made_outside.contains(&node)
-                && !moved_in.may_bring(Some(node))
+            if let Op::Write { node, from, len, .. } = call.op
+                && moved_in.leaves_out(node)
                 && from >= copied
             {
                 copy_range(&self.bytes, copied..from, out)?;

@@ -36,9 +36,7 @@ const LONGEST_SEGMENT: u64 = 64 << 10;
 pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_beside = |other: &str| tree.find(&path.with_file_name(other)).is_some();
-    // LevelDB and RocksDB keep their data in numbered logs, and only diagnostics and settings in these.
-    let is_of_leveldb =
-        ["LOG", "IDENTITY"].contains(&&*name) || name.starts_with("LOG.old") || name.starts_with("OPTIONS-");
+    let is_of_rocksdb = name == "IDENTITY" || name.starts_with("OPTIONS-");
     // borg builds these again from the segments in `data`, or needs them only to write.
     let is_of_borg = ["config", "nonce"].contains(&&*name)
         || ["hints.", "index.", "integrity."]
@@ -47,8 +45,17 @@ pub fn holds_no_data(tree: &Tree, path: &Path) -> bool {
     NAMES.contains(&&*name)
         || (is_of_borg && ["README", "config", "data"].into_iter().all(is_beside))
         || ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || (is_of_leveldb && is_beside("CURRENT"))
+        || (is_of_rocksdb && is_beside("CURRENT"))
+        || holds_diagnostics(tree, path)
         || is_beside_git_objects(tree, path)
+}
+
+/// Whether a file is the log that LevelDB, RocksDB or H2 keeps for people. The first two have their data in numbered logs.
+pub fn holds_diagnostics(tree: &Tree, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".trace.db")
+        || ((name == "LOG" || name.starts_with("LOG.old"))
+            && tree.find(&path.with_file_name("CURRENT")).is_some())
 }
 
 /// Whether a file is what `sha256sum` and its kin print for files of this folder. Its name may be anything.

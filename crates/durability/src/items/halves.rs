@@ -10,14 +10,19 @@ use super::{Counts, Names, count};
 
 #[derive(Default)]
 pub struct Halves {
-    /// The items with their new lines, which each commit has all or none of.
+    /// The items that have several new lines, with those, which each commit has all or none of.
     parts: Vec<(Text, Counts)>,
     /// The items in order, if they also change lines that name none, as a transfer changes another balance.
     with_others: Vec<Text>,
     /// The lines of any commit that name no item.
     others: HashSet<Vec<u8>>,
-    /// Each commit's lines of items, and its other lines.
-    commits: Vec<(Counts, Counts)>,
+    commits: Vec<Divided>,
+}
+
+/// An output's lines that name an item, and its other lines.
+struct Divided {
+    named: Counts,
+    others: Counts,
 }
 
 impl Halves {
@@ -31,21 +36,23 @@ impl Halves {
         let items = || commits.iter().filter_map(|commit| commit.item.clone());
         let parts_of = |item: Text| {
             let own = last
-                .0
+                .named
                 .iter()
-                .filter(|(line, _)| !old.0.contains_key(*line) && names.holds(line, item.as_bytes()));
-            let parts = own.map(|(line, &times)| (line.clone(), times)).collect();
-            (!split.iter().any(|(own, _)| has_half(own, &parts))).then_some((item, parts))
+                .filter(|(line, _)| !old.named.contains_key(*line) && names.holds(line, item.as_bytes()));
+            let parts: Counts = own.map(|(line, &times)| (line.clone(), times)).collect();
+            let is_whole = parts.values().sum::<usize>() > 1
+                && !split.iter().any(|commit| has_half(&commit.named, &parts));
+            is_whole.then_some((item, parts))
         };
         // A line that comes only once may be the head of a new table.
         let is_recounted = |line: &Vec<u8>| {
-            !first.1.contains_key(line)
-                && first.1.keys().any(|new| !old.1.contains_key(new) && shape(new) == shape(line))
+            !first.others.contains_key(line)
+                && first.others.keys().any(|new| !old.others.contains_key(new) && shape(new) == shape(line))
         };
-        let has_total = old.0 != first.0
-            && old.1 != first.1
-            && (old.1.keys().any(is_recounted)
-                || split[1..split.len() - 1].iter().any(|later| later.1 != first.1));
+        let has_total = old.named != first.named
+            && old.others != first.others
+            && (old.others.keys().any(is_recounted)
+                || split[1..split.len() - 1].iter().any(|later| later.others != first.others));
         Self {
             parts: items().filter_map(parts_of).collect(),
             with_others: items().filter(|_| has_total).collect(),
@@ -60,10 +67,11 @@ impl Halves {
             return Some(item);
         }
         let next = self.with_others.get(acked.len())?;
-        let (own, others) = divide(&self.others, counts.clone());
-        let alike: Vec<_> = self.commits.iter().filter(|commit| commit.0 == own).collect();
+        let Divided { named, others } = divide(&self.others, counts.clone());
+        let alike: Vec<_> = self.commits.iter().filter(|commit| commit.named == named).collect();
         let is_in_order = self.with_others.iter().zip(acked).all(|(due, item)| due == *item);
-        (is_in_order && !alike.is_empty() && alike.iter().all(|commit| commit.1 != others)).then_some(next)
+        (is_in_order && !alike.is_empty() && alike.iter().all(|commit| commit.others != others))
+            .then_some(next)
     }
 }
 
@@ -72,6 +80,7 @@ fn has_half(counts: &Counts, parts: &Counts) -> bool {
     (1..parts.values().sum()).contains(&there.sum::<usize>())
 }
 
-fn divide(others: &HashSet<Vec<u8>>, counts: Counts) -> (Counts, Counts) {
-    counts.into_iter().partition(|(line, _)| !others.contains(line))
+fn divide(others: &HashSet<Vec<u8>>, counts: Counts) -> Divided {
+    let (others, named) = counts.into_iter().partition(|(line, _)| others.contains(line));
+    Divided { named, others }
 }

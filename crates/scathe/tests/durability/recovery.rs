@@ -60,3 +60,28 @@ fn a_script_that_cannot_run_twice_on_one_copy_is_not_crashed() {
     let read = "--read \"sh -c 'mkdir {}/x && cp {}/f {}/x && cat {}/x/f'\"";
     durability(&sandbox, &format!("text {read} {}", python(&sandbox, "replace('f', b'new')"))).exits(0);
 }
+
+#[test]
+fn many_sorts_of_recovery_from_a_kill_leave_room_for_a_torn_write() {
+    let sandbox = sandbox();
+    sandbox.write("store/log", "old.\n");
+    let writer = python(
+        &sandbox,
+        "for number in range(10): put(f'lock{number}', b''); sync()
+put('log', b'new.\\n', os.O_APPEND); sync('log')
+for number in range(10): os.unlink(f'lock{number}'); sync()",
+    );
+    // Each count of locks gives other calls. Only the repair of a torn log is unsafe.
+    sandbox.write(
+        "read.py",
+        "import glob, os, re, sys
+os.chdir(sys.argv[1])
+for step, lock in enumerate(glob.glob('lock*')): open(f'seen{step}', 'w').write('1')
+stored = open('log', 'rb').read(); whole = b''.join(re.findall(rb'\\w+\\.\\n', stored))
+if whole != stored: open('log', 'wb').write(whole)
+print(whole)",
+    );
+    durability(&sandbox, &format!("store --faults kill,power --read 'python3 -S read.py {{}}' {writer}"))
+        .exits(10)
+        .prints("during the recovery");
+}

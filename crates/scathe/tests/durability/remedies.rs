@@ -213,3 +213,31 @@ fn no_remedy_is_about_a_file_that_stays_in_tmpdir() {
     let all = remedies(&sandbox);
     assert!(all.contains("write the data to the folder") && !all.contains("`.."), "{all}");
 }
+
+#[test]
+fn an_msync_of_the_wrong_range_is_named() {
+    let sandbox = sandbox();
+    sandbox.write("mapped/f", "o".repeat(16384));
+    sandbox.write("read.sh", "[ $(head -c 1 $1/f) = N ] && tail -c +8193 $1/f | head -c 4; echo");
+    let run = |offset: u32| {
+        let script = format!(
+            "import mmap; map = mmap.mmap(os.open('f', os.O_RDWR), 0)
+map[8192:8196] = b'data'; map.flush({offset}, 4096); map[:1] = b'N'; map.flush(0, 4096)"
+        );
+        durability(
+            &sandbox,
+            &format!("mapped --faults power --read 'sh read.sh {{}}' {}", python(&sandbox, &script)),
+        )
+    };
+    run(0).exits(10).prints("the range of its own sync leaves out the write at byte 8,192");
+    run(8192).exits(0);
+}
+
+#[test]
+fn a_log_for_people_is_not_the_file_to_sync() {
+    let sandbox = sandbox();
+    let script = "put('db.trace.db', b'opened'); put('tmp', b'new'); os.rename('tmp', 'f'); sync()";
+    let job = format!("text --faults power --model ext4 --read 'cat {{}}/f' {}", python(&sandbox, script));
+    let ran = durability(&sandbox, &job).exits(10).prints("sync `tmp` before renaming it");
+    assert!(!ran.stdout.contains("sync `db.trace.db`"), "{}", ran.stdout);
+}

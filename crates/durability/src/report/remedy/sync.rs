@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use scathe_engine::bookkeeping::holds_no_data;
+use scathe_engine::bookkeeping::holds_diagnostics;
+use scathe_engine::report::words::number;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
@@ -56,12 +57,16 @@ impl Run<'_> {
                     .rfind(|&&call| !self.is_in_tmpdir(call))
                     .filter(|_| is_promise && call.op.changes_names());
                 let call = last.map_or(call, |&last| &self.calls[last as usize]);
-                let flush = if self.is_only_synced_empty(culprit) {
-                    "; its sync comes before its data, so flush first"
-                } else {
-                    ""
+                let why = match self.left_out_of_sync(culprit) {
+                    Some((offset, sync)) if sync < place => {
+                        format!("; the range of its own sync leaves out the write at byte {}", number(offset))
+                    }
+                    _ if self.is_only_synced_empty(culprit) => {
+                        "; its sync comes before its data, so flush first".into()
+                    }
+                    _ => String::new(),
                 };
-                return (culprit, Some(format!("{} before {next}{flush}", what_to_sync(call))));
+                return (culprit, Some(format!("{} before {next}{why}", what_to_sync(call))));
             }
         }
         match known {
@@ -117,11 +122,19 @@ impl Run<'_> {
         changes_disk(&call.op) && !changes_folder(call) && !self.moved_in.may_bring(file)
     }
 
-    /// Whether a call is about the log that LevelDB, RocksDB or H2 keeps for people.
     fn is_of_diagnostics(&self, call: u32) -> bool {
-        let path = self.calls[call as usize].path.as_path();
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        name.ends_with(b".trace.db") || (name.starts_with(b"LOG") && holds_no_data(self.tree, path))
+        holds_diagnostics(self.tree, self.calls[call as usize].path.as_path())
+    }
+
+    /// Returns where a write begins, and the next sync of its file, if that is of a range which leaves it out.
+    fn left_out_of_sync(&self, write: u32) -> Option<(u64, u32)> {
+        let Op::Write { node, offset, len, .. } = self.calls[write as usize].op else { return None };
+        let mut later = (write..).zip(&self.calls[write as usize..]);
+        let (sync, range) = later.find_map(|(index, call)| match &call.op {
+            Op::Sync { node: of, range, .. } if *of == node => Some((index, range.as_ref())),
+            _ => None,
+        })?;
+        range.filter(|range| offset < range.start || range.end < offset + len).map(|_| (offset, sync))
     }
 
     /// Returns the line or the exit by which a lost call was acknowledged.
@@ -135,14 +148,18 @@ impl Run<'_> {
         }
     }
 
-    /// Returns the later calls that may count on a lost one: that which names its file, and the first that moves on.
+    /// Returns the later calls that may count on a lost one: that which names its file, the first that moves on, and
+    /// the first change after a sync that missed it.
     fn steps_after(&self, culprit: u32, case: &Case) -> Vec<u32> {
         let file = self.calls[culprit as usize].op.changed_file();
         let first = |is_wanted: fn(&Op, Option<Node>) -> bool| {
             let mut kept = (culprit + 1..case.at).filter(|&call| !case.drops(call));
             kept.find(|&call| is_wanted(&self.calls[call as usize].op, file) && !self.is_of_diagnostics(call))
         };
-        first(gives_name_to).into_iter().chain(first(moves_on_from)).collect()
+        let after_sync = self
+            .left_out_of_sync(culprit)
+            .and_then(|(_, sync)| (sync..case.at).find(|&call| changes_disk(&self.calls[call as usize].op)));
+        [first(gives_name_to), first(moves_on_from), after_sync].into_iter().flatten().collect()
     }
 
     /// Whether a bad state that comes of the `saved` calls can still be reached before the sync at `place`.

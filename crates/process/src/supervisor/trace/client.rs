@@ -33,8 +33,6 @@ pub struct Client {
     has_asked: bool,
     /// Whether it has been sent a reply, and has said nothing since.
     has_reply: bool,
-    /// Set when a request gets its reply with no line between them.
-    pub is_answered: bool,
 }
 
 /// What a call means to a client and its server.
@@ -69,19 +67,13 @@ impl Purpose {
 
 impl Client {
     pub fn new(leader: Pid) -> Self {
-        Self {
-            leader,
-            held_since: None,
-            outlasted: 0,
-            overslept: 0,
-            has_asked: false,
-            has_reply: false,
-            is_answered: false,
-        }
+        Self { leader, held_since: None, outlasted: 0, overslept: 0, has_asked: false, has_reply: false }
     }
 
     /// Returns which of the waiting threads may go on: the client's first, and the server's once the client rests.
-    pub fn next(&mut self, waiting: &[(Pid, Purpose)]) -> Option<usize> {
+    ///
+    /// Sets `is_answered` when a request gets its reply with no line between them.
+    pub fn next(&mut self, waiting: &[(Pid, Purpose)], is_answered: &mut bool) -> Option<usize> {
         if waiting.is_empty() {
             self.held_since = None;
             return None;
@@ -99,7 +91,7 @@ impl Client {
         let next = self.next_of_server(waiting, &processes)?;
         if waiting[next].1 == Purpose::Message {
             self.has_reply = true;
-            self.is_answered |= std::mem::take(&mut self.has_asked);
+            *is_answered |= std::mem::take(&mut self.has_asked);
         }
         Some(next)
     }

@@ -322,9 +322,8 @@ impl Tracer {
         let mut purpose = |call: &Call| Purpose::of(&mut self.callers.of(call), &self.places);
         let mut next = 0;
         if let Some(client) = &mut self.client {
-            next = client
-                .next(&Vec::from_iter(self.waiting.iter().map(|(tracee, call)| (tracee.0, purpose(call)))))?;
-            recorder.is_answered |= std::mem::take(&mut client.is_answered);
+            let waiting = Vec::from_iter(self.waiting.iter().map(|(tracee, call)| (tracee.0, purpose(call))));
+            next = client.next(&waiting, &mut recorder.is_answered)?;
         }
         if is_sync(&self.waiting.get(next)?.1) {
             let other = self.waiting.iter().position(|(_, call)| purpose(call) != Purpose::Disk);
