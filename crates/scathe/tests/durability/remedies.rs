@@ -234,10 +234,13 @@ map[8192:8196] = b'data'; map.flush({offset}, 4096); map[:1] = b'N'; map.flush(0
 }
 
 #[test]
-fn a_log_for_people_is_not_the_file_to_sync() {
+fn a_log_for_people_is_no_step_that_counts_on_the_data() {
     let sandbox = sandbox();
-    let script = "put('db.trace.db', b'opened'); put('tmp', b'new'); os.rename('tmp', 'f'); sync()";
-    let job = format!("text --faults power --model ext4 --read 'cat {{}}/f' {}", python(&sandbox, script));
-    let ran = durability(&sandbox, &job).exits(10).prints("sync `tmp` before renaming it");
-    assert!(!ran.stdout.contains("sync `db.trace.db`"), "{}", ran.stdout);
+    let script = "put('new', b'new'); put('db.trace.db', b'opened'); os.unlink('f'); sync('new'); sync()";
+    let job = format!(
+        "text --faults power --model ext4 --read \"sh -c 'cat {{}}/f || cat {{}}/new'\" {}",
+        python(&sandbox, script)
+    );
+    let ran = durability(&sandbox, &job).exits(10).prints("sync `new` before unlinking `f`");
+    assert!(!ran.stdout.contains("writing `db.trace.db`"), "{}", ran.stdout);
 }
