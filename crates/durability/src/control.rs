@@ -1,5 +1,6 @@
 //! The controls: what each acceptable state holds, and what the programs need when nothing goes wrong.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +13,7 @@ use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
 use crate::between::{self, Between};
+use crate::excerpt::stderr_lines;
 use crate::frozen::Frozen;
 use crate::items::{self, Items, Timeline, Turns};
 use crate::listing::Listing;
@@ -39,6 +41,8 @@ pub struct Calibration {
     pub new_output: Option<Extent>,
     /// The latest commit's state that the reader could read, with that run.
     sample: Option<(State, Run)>,
+    /// The lines that it wrote to stderr then.
+    pub usual_stderr: HashSet<Vec<u8>>,
     /// What the programs get past when nothing goes wrong.
     pub reader_obstacles: Vec<Obstacle>,
     pub writer_obstacles: Vec<Obstacle>,
@@ -74,6 +78,7 @@ impl Calibration {
             items: None,
             new_output: None,
             sample: None,
+            usual_stderr: HashSet::new(),
             reader_obstacles: Vec::new(),
             writer_obstacles: Vec::new(),
             usually_unsynced: OnceLock::new(),
@@ -137,6 +142,7 @@ impl Calibration {
             }
             if succeeded(&run) {
                 self.sample = Some((state, run.clone()));
+                self.usual_stderr = stderr_lines(&execution.answer.stderr).at(frozen.folder.path())?;
                 self.reader_obstacles.clone_from(&execution.obstacles);
             }
             if !run.ending.timed_out {

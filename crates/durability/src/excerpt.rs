@@ -1,5 +1,6 @@
 //! The pieces of outputs and files that a row keeps, to show what went wrong.
 
+use std::collections::HashSet;
 use std::io;
 use std::os::unix::fs::FileExt;
 
@@ -8,7 +9,7 @@ use scathe_evidence::durability::Excerpt;
 use scathe_evidence::{Extent, Hex};
 
 const EXCERPT_BYTES: u64 = 64;
-const MESSAGE_BYTES: u64 = 400;
+const MESSAGE_BYTES: usize = 400;
 /// How much is read at a time.
 const CHUNK: u64 = 64 << 10;
 
@@ -50,12 +51,27 @@ fn read_up_to(source: &dyn Source, offset: u64, most: u64) -> io::Result<Vec<u8>
     Ok(bytes)
 }
 
+/// The lines of a reader's stderr, as far as they are compared.
+pub fn stderr_lines(stderr: &Extent) -> io::Result<HashSet<Vec<u8>>> {
+    Ok(stderr.read(0, CHUNK)?.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect())
+}
+
 /// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.
-pub fn stderr_ends(stderr: &Extent) -> io::Result<String> {
-    if stderr.len <= 2 * MESSAGE_BYTES {
-        return Ok(String::from_utf8_lossy(&stderr.read(0, stderr.len)?).into());
+///
+/// The `usual` lines, which it also prints when it succeeds, are left out unless it has no others.
+pub fn stderr_ends(stderr: &Extent, usual: &HashSet<Vec<u8>>) -> io::Result<String> {
+    let mut said = stderr.read(0, CHUNK)?;
+    let rest = stderr.len.saturating_sub(CHUNK).max(said.len() as u64);
+    said.extend(stderr.read(rest, CHUNK)?);
+    let own: Vec<_> =
+        said.split_inclusive(|&byte| byte == b'\n').filter(|line| !usual.contains(*line)).collect();
+    if !own.is_empty() {
+        said = own.concat();
     }
-    let start = stderr.read(0, MESSAGE_BYTES)?;
-    let end = stderr.read(stderr.len - MESSAGE_BYTES, MESSAGE_BYTES)?;
-    Ok(format!("{} … {}", String::from_utf8_lossy(&start), String::from_utf8_lossy(&end)))
+    if said.len() <= 2 * MESSAGE_BYTES {
+        return Ok(String::from_utf8_lossy(&said).into());
+    }
+    let [start, end] =
+        [&said[..MESSAGE_BYTES], &said[said.len() - MESSAGE_BYTES..]].map(String::from_utf8_lossy);
+    Ok(format!("{start} … {end}"))
 }

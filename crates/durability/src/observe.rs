@@ -261,7 +261,7 @@ impl Observer<'_> {
         if run.ending == Ending::exited(0) {
             row.reader_crashed = run.doubt.is_none() && answer.notes.iter().any(|note| note.is_death());
         } else {
-            row.message = stderr_ends(&answer.stderr).at(path)?;
+            row.message = stderr_ends(&answer.stderr, &self.calibration.usual_stderr).at(path)?;
         }
         row.reader = Some(run);
         row.outcome = self.oracle().classify(first, row);

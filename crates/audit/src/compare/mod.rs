@@ -109,7 +109,7 @@ pub const RANKING: &str =
 pub const APART: &str =
     "These have no rate, so they are not ranked, and may be safer or worse than any that is.";
 
-const HEADINGS: [&str; 9] = [
+const HEADINGS: [&str; 10] = [
     "run",
     "bytes",
     "flips unnoticed",
@@ -118,6 +118,7 @@ const HEADINGS: [&str; 9] = [
     "crashes",
     "reader's fault",
     "format's",
+    "unknown",
     "verdict",
 ];
 
@@ -216,7 +217,7 @@ impl<'a> ComparedRun<'a> {
     }
 
     /// Its cells under [`HEADINGS`], between its name and its verdict.
-    fn figures(&self) -> [String; 7] {
+    fn figures(&self) -> [String; 8] {
         let interval = |uniform: Uniform| match uniform.interval {
             [low, high] if low == high => "exact".into(),
             [low, high] => format!("{} to {}", share(low.into()), share(high.into())),
@@ -232,6 +233,7 @@ impl<'a> ComparedRun<'a> {
             number(self.counts.crash),
             number(self.blamed.reader),
             number(self.blamed.format),
+            number(self.blamed.unknown),
         ]
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 use scathe_evidence::check::{Body, Endpoint, Field};
+use scathe_text::secrets::mask_line;
 
 use super::Flow;
 
@@ -77,7 +78,7 @@ impl Secrets {
         let (name, value) = split(typed, ':');
         let value = value.map(str::trim);
         let name = name.trim();
-        if is_harmless(name) {
+        if is_harmless(name) && !value.is_some_and(holds_another_header) {
             return Field { name: name.into(), value: value.map(Into::into) };
         }
         self.withhold(HEADER, name, value)
@@ -173,6 +174,12 @@ fn split(text: &str, mark: char) -> (&str, Option<&str>) {
     }
 }
 
+/// Two headers that are pasted together arrive as one, with a line break or a space between them.
+fn holds_another_header(value: &str) -> bool {
+    let is_name = |word: &str| word.ends_with(':') || (word.contains(':') && mask_line(word).is_some());
+    value.contains(['\n', '\r']) || value.split_whitespace().any(is_name)
+}
+
 pub(super) fn is_harmless(header: &str) -> bool {
     HARMLESS.iter().any(|harmless| harmless.eq_ignore_ascii_case(header))
 }
@@ -187,6 +194,22 @@ pub(super) fn variable(prefix: &str, name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_header_that_is_pasted_after_a_harmless_one_is_withheld() {
+        let is_kept = |typed| Secrets::default().header(typed).value.is_some();
+        for other in [
+            " Authorization: Bearer abc",
+            "\nX-Key:abc",
+            " Cookie:id=abc",
+            " X-Api-Key:abc",
+            "Authorization: abc",
+        ] {
+            assert!(Secrets::default().header(&format!("Accept: a/b{other}")).value.is_none(), "{other}");
+        }
+        assert!(is_kept("User-Agent: Mozilla/5.0 (X11; rv:128.0; +http://localhost/)"));
+        assert!(is_kept("Origin: http://localhost:8000"));
+    }
 
     #[test]
     fn a_url_keeps_neither_login_nor_query() {

@@ -8,8 +8,20 @@ use crate::report::escape;
 
 /// Words that mark a line as the error, as a sign of trouble, or as a remark. They only choose what to quote.
 const ERROR_WORDS: &[&str] = &["error", "exception", "fatal", "panic", "panicked", "unexpected"];
-const TROUBLE_WORDS: &[&str] =
-    &["bad", "cannot", "corrupt", "corrupted", "failed", "invalid", "malformed", "missing", "truncated"];
+const TROUBLE_WORDS: &[&str] = &[
+    "bad",
+    "cannot",
+    "corrupt",
+    "corrupted",
+    "failed",
+    "invalid",
+    "malformed",
+    "missing",
+    "not",
+    "truncated",
+    "unable",
+    "unknown",
+];
 const REMARK_WORDS: &[&str] = &["warning", "warn", "info", "debug", "note", "hint", "usage", "help"];
 
 /// Masks secrets in stored stderr. An earlier scathe left them unmasked in the plan and in the output.
@@ -110,6 +122,7 @@ mod tests {
             ("/app/error.js:3\nthrow new Error(why)\n^\n\n", "Error: no rows", "\n    at f\nNode.js v20\n"),
             ("<anonymous_script>:1\n{\"a\n\n", "SyntaxError: no end", "\n    at JSON.parse\n"),
             ("", "warning: only this", "\n"),
+            ("", "gzip: a.gz: not in gzip format", "\nfinished reading\n"),
         ] {
             assert_eq!(telling_line([before, error, after].concat().as_bytes(), 80).unwrap(), error);
         }

@@ -168,7 +168,7 @@ fn replaced_file(parsed: &Parsed) -> Option<PathBuf> {
     if !rules::REPLACE_OUT.contains(&parsed.name()) {
         return None;
     }
-    parsed.paths("out").find(|path| path.is_file()).map(PathBuf::from)
+    parsed.paths("out").find(|path| path.is_file() && crate::output::check(path).is_ok()).map(PathBuf::from)
 }
 
 /// A plan can carry the `--no-confine` that the window would not accept as a flag.

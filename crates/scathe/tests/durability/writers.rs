@@ -86,6 +86,18 @@ if way != 'f':
 }
 
 #[test]
+fn a_reader_is_not_quoted_by_what_it_always_says() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "read.sh",
+        "echo error log opened >&2; grep . $1/f || { echo f is empty >&2; code=1; }; echo closing >&2; exit $code",
+    );
+    durability(&sandbox, "text --faults kill --read 'sh read.sh {}' -- sh -c 'echo new > {}/f'")
+        .exits(10)
+        .prints("the reader fails (exit 1): f is empty");
+}
+
+#[test]
 fn a_python_reader_is_quoted_by_its_exception_however_long_the_traceback() {
     let sandbox = sandbox();
     sandbox.write("json/f", "[1]");

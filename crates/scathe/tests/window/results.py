@@ -327,6 +327,12 @@ def save_and_verify(page: Page) -> None:
     saved = Path("mine.html").read_text()
     assert "cat {}" in saved and "head {}" in Path("theirs.html").read_text()
 
+    Path("notes.txt").write_text("mine")
+    field(page, "Save to").fill("notes.txt")
+    press(page, "Run report")
+    expect(page.get_by_text("is no report of scathe's")).to_be_visible()
+    assert Path("notes.txt").read_text() == "mine"
+
     field(page, "Save to").fill("mine.html")
     expect(page.get_by_text("mine.html exists, and would be replaced")).to_be_visible()
     with answer_dialog(page, "Replace it?", accept=False):

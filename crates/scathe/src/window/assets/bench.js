@@ -110,7 +110,7 @@ export function bench({
     const subject = form.subject();
     run.outcome.hidden = Boolean(latest?.subject && subject && latest.subject !== subject);
     const isSameWork = latest && choices.without(work(latest.line)) === choices.without(work(line));
-    outdated.hidden = !latest || run.outcome.hidden || Boolean(isSameWork);
+    outdated.hidden = !latest || !line || run.outcome.hidden || Boolean(isSameWork);
   }
 
   /** Readies the form for its next run, unless one is under way. */
