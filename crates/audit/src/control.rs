@@ -22,7 +22,7 @@ use crate::probe::run_probe;
 use crate::reference::Reference;
 use crate::runner::Ran;
 
-/// How much of what a reader prints beside a decoder is recorded.
+/// How much of a reader's usual words is recorded.
 const PRINTED_BYTES: u64 = 1024;
 
 /// A reader may accept one sample of noise by chance, as gpg does one that starts like a packet which it skips.
@@ -83,8 +83,10 @@ impl<'a> Controls<'a> {
             passed: Vec::new(),
             saw_state: false,
         };
+        let said = first.runs.reader.answer.stderr.read(0, PRINTED_BYTES).at(folder.path())?;
+        let said = (method.rules == Rules::Current && !said.is_empty()).then_some(Hex(said));
         let control = controls.record(Probe::Undamaged, first.runs)?;
-        controls.passed.push(control.clone());
+        controls.passed.push(Control { said, ..control.clone() });
         controls.repeat(&baseline)?;
 
         let baseline = Reference::measure(baseline).at(folder.path())?;
@@ -247,6 +249,7 @@ impl<'a> Controls<'a> {
         let printed = has_decoder.then(|| runs.reader.answer.output.read(0, PRINTED_BYTES).map(Hex));
         Ok(Control {
             printed: self.lineup.reader.in_scratch(printed.transpose())?,
+            said: None,
             left_files: self.left_files.clone(),
             compares_files: !runs.compared().habits.output_files.is_empty(),
             probes: Vec::new(),

@@ -1,6 +1,5 @@
 //! The controls: what each acceptable state holds, and what the programs need when nothing goes wrong.
 
-use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -13,7 +12,7 @@ use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
 use crate::between::{self, Between};
-use crate::excerpt::stderr_lines;
+use crate::excerpt::CHUNK;
 use crate::frozen::Frozen;
 use crate::items::{self, Items, Timeline, Turns};
 use crate::listing::Listing;
@@ -41,8 +40,8 @@ pub struct Calibration {
     pub new_output: Option<Extent>,
     /// The latest commit's state that the reader could read, with that run.
     sample: Option<(State, Run)>,
-    /// The lines that it wrote to stderr then.
-    pub usual_stderr: HashSet<Vec<u8>>,
+    /// The start of what it wrote to stderr then.
+    pub usual_stderr: Vec<u8>,
     /// What the programs get past when nothing goes wrong.
     pub reader_obstacles: Vec<Obstacle>,
     pub writer_obstacles: Vec<Obstacle>,
@@ -78,7 +77,7 @@ impl Calibration {
             items: None,
             new_output: None,
             sample: None,
-            usual_stderr: HashSet::new(),
+            usual_stderr: Vec::new(),
             reader_obstacles: Vec::new(),
             writer_obstacles: Vec::new(),
             usually_unsynced: OnceLock::new(),
@@ -142,7 +141,7 @@ impl Calibration {
             }
             if succeeded(&run) {
                 self.sample = Some((state, run.clone()));
-                self.usual_stderr = stderr_lines(&execution.answer.stderr).at(frozen.folder.path())?;
+                self.usual_stderr = execution.answer.stderr.read(0, CHUNK).at(frozen.folder.path())?;
                 self.reader_obstacles.clone_from(&execution.obstacles);
             }
             if !run.ending.timed_out {

@@ -1,17 +1,17 @@
 //! The pieces of outputs and files that a row keeps, to show what went wrong.
 
-use std::collections::HashSet;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use scathe_damage::Source;
+use scathe_engine::report::stderr::without_usual;
 use scathe_evidence::durability::Excerpt;
 use scathe_evidence::{Extent, Hex};
 
 const EXCERPT_BYTES: u64 = 64;
 const MESSAGE_BYTES: usize = 400;
 /// How much is read at a time.
-const CHUNK: u64 = 64 << 10;
+pub const CHUNK: u64 = 64 << 10;
 
 /// A reader's output, to compare as a file of a state is.
 pub struct ReaderOutput<'a>(pub &'a Extent);
@@ -51,23 +51,11 @@ fn read_up_to(source: &dyn Source, offset: u64, most: u64) -> io::Result<Vec<u8>
     Ok(bytes)
 }
 
-/// The lines of a reader's stderr, as far as they are compared.
-pub fn stderr_lines(stderr: &Extent) -> io::Result<HashSet<Vec<u8>>> {
-    Ok(stderr.read(0, CHUNK)?.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect())
-}
-
-/// The start and the end of a reader's stderr. Most programs give their reason first, and Python gives it last.
-///
-/// The `usual` lines, which it also prints when it succeeds, are left out unless it has no others.
-pub fn stderr_ends(stderr: &Extent, usual: &HashSet<Vec<u8>>) -> io::Result<String> {
-    let mut said = stderr.read(0, CHUNK)?;
-    let rest = stderr.len.saturating_sub(CHUNK).max(said.len() as u64);
-    said.extend(stderr.read(rest, CHUNK)?);
-    let own: Vec<_> =
-        said.split_inclusive(|&byte| byte == b'\n').filter(|line| !usual.contains(*line)).collect();
-    if !own.is_empty() {
-        said = own.concat();
-    }
+/// The start and the end of what a reader says on stderr beyond the `usual`. Most programs give their reason first,
+/// and Python gives it last.
+pub fn stderr_ends(stderr: &Extent, usual: &[u8]) -> io::Result<String> {
+    let rest = stderr.len.saturating_sub(CHUNK).max(CHUNK);
+    let said = without_usual(&[stderr.read(0, CHUNK)?, stderr.read(rest, CHUNK)?].concat(), usual);
     if said.len() <= 2 * MESSAGE_BYTES {
         return Ok(String::from_utf8_lossy(&said).into());
     }

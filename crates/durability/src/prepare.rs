@@ -134,6 +134,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
         left: Sha256::of(b""),
         mapped: Vec::new(),
         unjudged: Vec::new(),
+        slow_client: false,
         unrecorded: None,
     };
     record_and_plan(draft, user.tree, spec, origin, options.cases as usize, evaluation)

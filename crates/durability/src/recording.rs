@@ -131,6 +131,7 @@ fn telling_if_slow<T>(evaluation: &Evaluation, record_recoveries: impl FnOnce() 
 fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Written, Option<Extent>)> {
     let (execution, written) = runner.write(None)?;
     let live = require_clean_run(&execution)?;
+    spec.slow_client = execution.trace.had_slow_client;
     if let (Some(server), Some(live)) = (&mut spec.server, &live)
         && server.ready.is_none()
     {
@@ -144,6 +145,7 @@ fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Writte
     }
     // The client has met a server that was still loading.
     let (execution, written) = runner.write(None)?;
+    spec.slow_client = execution.trace.had_slow_client;
     Ok((written, require_clean_run(&execution)?))
 }
 

@@ -52,7 +52,7 @@ impl Echoes {
     /// counts, so that no damage is masked.
     pub fn in_data(secrets: &SecretValues) -> Result<Self, ProcessError> {
         let own = secrets.values().map(|secret| secret.as_bytes().to_vec());
-        Self::of(long_ones(own.chain(inherited())).iter().map(|secret| literal(secret)).collect())
+        Self::of(long_ones(own.chain(inherited())).iter().map(|secret| exact_forms(secret)).collect())
     }
 
     /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.
@@ -203,6 +203,39 @@ fn whole_forms(secret: &[u8]) -> Vec<String> {
     forms
 }
 
+/// Returns a pattern for a secret in which each character may be escaped, but none may be another.
+fn exact_forms(secret: &[u8]) -> String {
+    let forms = |letter: char| {
+        let bytes = letter.to_string().into_bytes();
+        if letter.is_ascii_alphanumeric() {
+            return literal(&bytes);
+        }
+        let each = |mark: &str| String::from_iter(bytes.iter().map(|byte| format!("{mark}{byte:02x}")));
+        let units =
+            String::from_iter(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")));
+        let named = match letter {
+            '&' => "|&amp;",
+            '<' => "|&lt;",
+            '>' => "|&gt;",
+            '"' => r#"|&quot;|"""#,
+            '\'' => "|&apos;|''",
+            ' ' => r"|\+",
+            _ => "",
+        };
+        let code = u32::from(letter);
+        format!(
+            r"(?:\\*{}|(?i:{}|{}|{units}|&#0*{code};|&#x{code:x};){named})",
+            literal(&bytes),
+            each("%"),
+            each(r"\\+x")
+        )
+    };
+    secret
+        .utf8_chunks()
+        .map(|chunk| String::from_iter(chunk.valid().chars().map(forms)) + &literal(chunk.invalid()))
+        .collect()
+}
+
 /// Returns the runs of letters and digits, which no escaping changes. A URL's `%40` counts as punctuation.
 fn pieces(secret: &[u8]) -> Vec<&[u8]> {
     let mut pieces = Vec::new();
@@ -237,6 +270,24 @@ mod tests {
             ("x", "exit: x is wrong", "exit: *** is wrong"),
         ] {
             assert_eq!(Echoes::in_messages([secret.as_bytes()]).unwrap().mask_text(said), shown);
+        }
+    }
+
+    #[test]
+    fn in_data_a_secret_may_be_escaped_and_not_damaged() {
+        let echoes = Echoes::of(vec![exact_forms(r#"a"b\c é"#.as_bytes())]).unwrap();
+        for said in [
+            r#"a"b\c é"#,
+            r#"a\"b\\c \u00e9"#,
+            r#"a"b\\c \xc3\xa9"#,
+            "a%22b%5Cc+%C3%A9",
+            r"a&quot;b\c é",
+            r#"a""b\c é"#,
+        ] {
+            assert_eq!(echoes.mask_text(said), MASK);
+        }
+        for damaged in [r"a#b\c é", r#"a"bc é"#, r#"a"b\c è"#] {
+            assert_eq!(echoes.mask_text(damaged), damaged);
         }
     }
 

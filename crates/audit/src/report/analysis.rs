@@ -63,7 +63,7 @@ impl<'a> Analysis<'a> {
         let control = folder.controls::<Control>()?.next().transpose()?;
         let mut notes = Hints::new(audit, control.as_ref()).at(folder.path())?;
         let mut unseen = Unseen::new(&audit.regions);
-        let mut touched = Touched::new(&audit.regions);
+        let mut touched = Touched::new(&audit.regions, &audit.spec.files);
         let mut files = Files::new(audit.regions.tree());
         let mut rolled_back = 0;
         let mut is_intermittent = false;

@@ -22,8 +22,25 @@ pub struct Touched<'a> {
 }
 
 impl<'a> Touched<'a> {
-    pub fn new(regions: &'a Regions) -> Self {
-        Self { regions, cell_bytes: regions.bytes().div_ceil(MOST_CELLS).max(1), cells: BTreeMap::new() }
+    /// The files that do not match the patterns of `--files` count as touched, so that no gap is found in them.
+    pub fn new(regions: &'a Regions, patterns: &[String]) -> Self {
+        let cell_bytes = regions.bytes().div_ceil(MOST_CELLS).max(1);
+        let mut touched = Self { regions, cell_bytes, cells: BTreeMap::new() };
+        if let Some(tree) = regions.tree()
+            && let Ok(chosen) = crate::folder::matching(tree, patterns)
+        {
+            let others =
+                tree.entries().iter().enumerate().filter(|(index, _)| chosen.binary_search(index).is_err());
+            for (_, entry) in others.filter(|(_, entry)| !entry.span.is_empty()) {
+                touched.mark(entry.span.clone());
+            }
+        }
+        touched
+    }
+
+    fn mark(&mut self, bytes: Range<u64>) {
+        let span = self.cells.entry(bytes.start / self.cell_bytes).or_insert(bytes.clone());
+        *span = span.start.min(bytes.start)..span.end.max(bytes.end);
     }
 
     pub fn add(&mut self, row: &CaseRow) {
@@ -38,9 +55,7 @@ impl<'a> Touched<'a> {
                 continue;
             }
             let start = file.start.saturating_add(edit.offset).min(file.end);
-            let end = start.saturating_add(edit.remove).min(file.end);
-            let span = self.cells.entry(start / self.cell_bytes).or_insert(start..end);
-            *span = span.start.min(start)..span.end.max(end);
+            self.mark(start..start.saturating_add(edit.remove).min(file.end));
         }
     }
 

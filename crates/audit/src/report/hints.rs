@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::io;
 
 use scathe_engine::report::escape;
-use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::words::{counted, number};
 use scathe_evidence::audit::{Control, Lane, Outcome, TransferKind, input};
 use scathe_evidence::{Doubt, Note, Reader, Result};
@@ -193,7 +192,7 @@ impl Hints {
         };
         Ok(Some(match note {
             Note::Warned => {
-                let example = telling_line(&audit.stderr(first)?, 70);
+                let example = audit.complaint(first, 70)?;
                 let example = example.map(|line| format!(", such as \"{}\"", line.replace('`', "'")));
                 message! {
                     (counted(count, "silent error")) " came with a warning on stderr"

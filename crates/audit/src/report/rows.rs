@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use scathe_engine::report::stderr::{mask, masked};
-use scathe_evidence::audit::{self, Case, Observation, Regions, Spec};
+use scathe_engine::report::stderr::{mask, masked, telling_line, without_usual};
+use scathe_evidence::audit::{self, Case, Control, Observation, Regions, Spec};
 use scathe_evidence::{At, Entry, Extent, Folder, Pack, Result, Shard, Text};
 
 use super::contrast::{Baseline, Contrast, holds_foreign_bytes};
@@ -122,6 +122,15 @@ impl<'a> StoredAudit<'a> {
             return Ok(Vec::new());
         }
         Ok(masked(self.stored_stderr(row)?, &self.exposed))
+    }
+
+    /// The line of that which says most, and which the undamaged file does not give.
+    pub fn complaint(&self, row: &CaseRow, width: usize) -> Result<Option<String>> {
+        let usual = self.folder.controls::<Control>()?.next().transpose()?.and_then(|control| control.said);
+        Ok(telling_line(
+            &without_usual(&self.stderr(row)?, &usual.map(|said| said.0).unwrap_or_default()),
+            width,
+        ))
     }
 
     /// The last lines of the server's log, as escaped text.

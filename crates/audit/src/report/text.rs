@@ -8,7 +8,6 @@ use anstyle::Style;
 use scathe_engine::report::layout::{
     BAD, COMMAND, FAINT, PLAIN, STRONG, UNSURE, field, paint, paragraph, table, wrapped_field,
 };
-use scathe_engine::report::stderr::telling_line;
 use scathe_engine::report::summary::{Block, Length, Summary};
 use scathe_engine::report::words::{number, percent};
 use scathe_engine::report::{ReportError, escape};
@@ -240,7 +239,7 @@ fn finding(
         if let Some(contrast) = audit.contrast(row)? {
             contrast.write(out)?;
         }
-        if let Some(line) = telling_line(&audit.stderr(row)?, 80) {
+        if let Some(line) = audit.complaint(row, 80)? {
             field(out, "stderr", &line)?;
         }
         audit.server_log(row).iter().try_for_each(|line| field(out, "log", line))?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use scathe_engine::report::words::{listed, number};
 use scathe_evidence::Result;
 use scathe_evidence::durability::{Fault, Node, Op, Outcome, StepKind};
 
@@ -12,6 +13,7 @@ use super::{Durability, StateRow};
 use crate::plan::in_turns;
 
 const MOST_STEPS: usize = 9;
+const MOST_FILES: usize = 4;
 
 /// Bad states that one missing step explains.
 pub struct Cause {
@@ -19,6 +21,8 @@ pub struct Cause {
     pub remedy: Option<String>,
     pub outcomes: BTreeMap<Outcome, u64>,
     pub exposures: BTreeSet<Exposure>,
+    /// The files that lack the step, as escaped text.
+    files: BTreeSet<String>,
     /// The writer's calls between which a fault does harm. It ends past the last if the exit does not end it.
     pub unsafe_calls: Range<u32>,
     /// The likeliest, gravest and simplest of these states, which reports show.
@@ -30,6 +34,18 @@ pub struct Cause {
 impl Cause {
     pub fn count(&self) -> u64 {
         self.outcomes.values().sum()
+    }
+
+    /// The files that need the remedy too, besides those that it names.
+    pub fn other_files(&self) -> Option<String> {
+        let remedy =
+            self.remedy.as_ref().filter(|remedy| self.files.iter().any(|file| remedy.contains(file)))?;
+        let mut others: Vec<_> = self.files.iter().filter(|file| !remedy.contains(*file)).cloned().collect();
+        if others.len() > MOST_FILES {
+            let more = others.drain(MOST_FILES - 1..).count();
+            others.push(format!("{} more", number(more as u64)));
+        }
+        (!others.is_empty()).then(|| listed(others))
     }
 
     pub fn gravest(&self) -> Outcome {
@@ -48,15 +64,17 @@ impl Durability<'_> {
             if !is_bad(row.seen.outcome) && !self.is_finding(&row) {
                 continue;
             }
-            let Diagnosis { culprit, remedy, sort } = blame.diagnose(&row);
+            let Diagnosis { culprit, remedy, sort, files } = blame.diagnose(&row);
             let cause = causes.entry((self.is_finding(&row), sort)).or_insert_with(|| Cause {
                 remedy: remedy.clone(),
                 outcomes: BTreeMap::new(),
                 exposures: BTreeSet::new(),
+                files: BTreeSet::new(),
                 unsafe_calls: 0..0,
                 shown: row.clone(),
                 culprit,
             });
+            cause.files.extend(files);
             *cause.outcomes.entry(row.seen.outcome).or_default() += 1;
             // A state that was bad before its recovery began owes nothing to the second crash.
             cause

@@ -155,6 +155,13 @@ impl Durability<'_> {
         if summary.verdict == Verdict::Pass && summary.counts.lost == 0 {
             scope.extend(self.unread_files());
         }
+        if summary.verdict == Verdict::Pass && spec.slow_client {
+            scope.push(
+                "The client took over half a second to acknowledge a reply, and the server used the disk meanwhile. So this \
+                 holds for the acknowledgements, and not for the replies. To test those, have the client print at once."
+                    .into(),
+            );
+        }
         if spec.ack.is_none() && self.is_wrong_at_a_line()? {
             scope.push(message! {
                 "The content is wrong where the writer prints a line. If such a line reports a commit, "

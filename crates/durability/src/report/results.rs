@@ -32,7 +32,7 @@ impl Results for Durability<'_> {
     }
 
     /// Each run has a record of its own, with other temporary names and perhaps other writes. So a bad state is
-    /// known by the step that it lacks, and any other by its place.
+    /// known by the step that it lacks and by its files, and any other by its place.
     fn entries(&self) -> Result<Entries<'_>> {
         let blame = Blame::of(self)?;
         Ok(Box::new(self.rows()?.map(move |row| {
@@ -41,7 +41,14 @@ impl Results for Durability<'_> {
             let diagnosis = blame.of_bad(&row);
             Ok(Entry {
                 identity: match &diagnosis {
-                    Some(diagnosis) => identity(&(case.fault, seen.outcome, &diagnosis.sort)),
+                    Some(diagnosis) => {
+                        // Of many numbered files, each run samples others.
+                        let files = diagnosis
+                            .files
+                            .iter()
+                            .map(|file| file.replace(|letter: char| letter.is_ascii_digit(), ""));
+                        identity(&(case.fault, seen.outcome, &diagnosis.sort, Vec::from_iter(files)))
+                    }
                     None => identity(&case),
                 },
                 id: escape::line(&case.id),

@@ -111,6 +111,9 @@ impl Durability<'_> {
         if let Some(remedy) = &cause.remedy {
             wrapped_field(out, "remedy", remedy)?;
         }
+        if let Some(files) = cause.other_files() {
+            wrapped_field(out, "also for", &files)?;
+        }
         if length == Length::Full || cause.remedy.is_none() {
             wrapped_field(out, "when", &moment(&self.record, &cause.shown))?;
         }

@@ -1,5 +1,7 @@
 //! What a program wrote to stderr, for quoting.
 
+use std::collections::HashSet;
+
 use scathe_evidence::Text;
 use scathe_process::TRACEBACK;
 use scathe_text::secrets::MASK;
@@ -46,6 +48,14 @@ pub fn mask(message: &mut String, exposed: &[Text]) {
 /// The lines that hold something, as escaped text.
 pub fn message_lines(stderr: &[u8], width: usize) -> impl Iterator<Item = String> {
     lines(stderr).map(move |line| escape::short(line, width))
+}
+
+/// Leaves out the lines that a program also writes when all is well, unless it has said nothing else.
+pub fn without_usual(stderr: &[u8], usual: &[u8]) -> Vec<u8> {
+    let is_end = |byte: &u8| *byte == b'\n';
+    let usual: HashSet<_> = usual.split_inclusive(is_end).collect();
+    let own: Vec<_> = stderr.split_inclusive(is_end).filter(|line| !usual.contains(line)).collect();
+    if own.is_empty() { stderr.to_vec() } else { own.concat() }
 }
 
 /// The line that says most, as escaped text.

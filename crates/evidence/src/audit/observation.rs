@@ -215,6 +215,9 @@ pub struct Control {
     /// Beside a decoder: the start of what the reader printed, to tell its complaints from its usual words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub printed: Option<Hex>,
+    /// In a shard's first control: the start of the reader's stderr, for the same purpose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub said: Option<Hex>,
     /// The files and folders that the reader or the decoder left beside its input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_files: Vec<Text>,

@@ -50,7 +50,7 @@ pub struct ReaderOptions {
     /// Give each case a private copy of this folder as its home, for keys, settings and caches. It is only read
     #[arg(long, value_name = "DIR")]
     pub home: Option<PathBuf>,
-    /// Let the program write outside its scratch folder. Your originals stay protected
+    /// Let the program write outside its scratch folder. The job's inputs stay protected, but not the program's own files
     #[arg(long)]
     no_confine: bool,
 

@@ -190,3 +190,14 @@ if __name__ == "__main__":
     let excused = valid.iter().filter(|row| row["cause"]["blame"] == "format").count();
     assert!(excused > 50 && excused * 10 >= valid.len() * 9, "{excused} of {}", valid.len());
 }
+
+#[test]
+fn the_warning_that_is_quoted_is_not_a_line_of_the_control() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows", "abcdefgh");
+    sandbox
+        .write("read.sh", "grep -q abcdefgh $1 || echo odd letters >&2; echo error log closed >&2; cat $1");
+    let ran =
+        sandbox.scathe("audit rows --damage byte:at=3 -- sh read.sh {}").exits(10).prints("odd letters");
+    assert!(!ran.stdout.contains("log closed"), "{}", ran.stdout);
+}

@@ -263,3 +263,12 @@ fn two_offsets_that_changed_places_in_an_index_are_found_and_the_index_is_named(
     assert!(words.contains("in objects/pack/pack-1.idx: wrong output"), "{words}");
     assert_eq!(sandbox.rows("ev").len(), 300);
 }
+
+#[test]
+fn the_longest_untouched_stretch_is_not_in_a_file_that_was_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; seq 2000 | gzip -n > d/rows.gz; seq 9000 > d/other");
+    let ran = sandbox.scathe("audit d --files rows.gz --cases 40 -- gzip -dc {}/rows.gz").exits(0);
+    let said = Vec::from_iter(ran.stdout.split_whitespace()).join(" ");
+    assert!(said.contains("longest stretch") && !said.contains(" of other"), "{said}");
+}

@@ -1,6 +1,6 @@
 //! The commands that every job has.
 
-use crate::{durability, sandbox, unpack};
+use crate::{durability, python, sandbox, unpack};
 
 #[test]
 fn shards_reports_baselines_and_replays_work() {
@@ -25,4 +25,32 @@ fn shards_reports_baselines_and_replays_work() {
     sandbox.scathe("report ev --format junit").exits(0).prints("<failure");
     sandbox.scathe("export ev --out bad").exits(0);
     assert!(sandbox.sh("find bad -name f.gz").stdout.contains("f.gz"));
+}
+
+#[test]
+fn a_known_mistake_in_another_file_is_new() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; echo 1 > d/users.json; echo 1 > d/orders.json");
+    let job = |users: &str, orders: &str| {
+        let script = format!(
+            "import tempfile
+def in_place(path): put(path, b'2', os.O_TRUNC); sync(path)
+def unsynced(path): draft = tempfile.mktemp(dir='.'); put(draft, b'2'); os.rename(draft, path); sync()
+def safe(path): replace(path, b'2')
+{users}('users.json'); {orders}('orders.json')"
+        );
+        format!("d --faults kill,power {}", python(&sandbox, &script))
+    };
+    for mistake in ["in_place", "unsynced"] {
+        durability(&sandbox, &job(mistake, "safe")).exits(10);
+        let again =
+            |users, orders| sandbox.scathe(&format!("durability --baseline ev {}", job(users, orders)));
+        again(mistake, "safe").exits(0);
+        again(mistake, mistake).exits(10);
+        again("safe", mistake).exits(10);
+        durability(&sandbox, &job(mistake, mistake))
+            .prints("also for")
+            .prints("users.json")
+            .prints("orders.json");
+    }
 }

@@ -26,6 +26,12 @@ def two_tabs(page: Page) -> None:
     page.reload()
     expect(verdict(page)).to_contain_text("FAIL")
     expect(page.get_by_text("from before the form was changed")).to_be_hidden()
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('no connection')) }")
+    go(page, "more")
+    go(page, "audit")
+    expect(page.get_by_role("status").filter(has_text="scathe window has stopped").first).to_be_visible()
+    expect(page.get_by_text("from before the form was changed")).to_be_hidden()
+    page.reload()
 
     fill(other, {"Program": gated(Path("../never").resolve()), "Save to": "stuck"})
     press(other, "Run audit")

@@ -88,6 +88,13 @@ pub fn value(before: &[&[u8]], word: &[u8]) -> Option<Span> {
     if is_after_flag && let Some(password) = super::inline::named_login(previous, word, 0..word.len()) {
         return Some(password);
     }
+    // In a rule for a user of Redis, that mark adds a password.
+    if word.starts_with(b">")
+        && before.contains(&&b"--user"[..])
+        && runs(before, "redis-server valkey-server")
+    {
+        return secret_part(word, ">".len(), SecretPart::All);
+    }
     if previous == b"-x" && runs(before, "curl hurl") {
         return super::inline::named_login(b"proxy", word, 0..word.len());
     }

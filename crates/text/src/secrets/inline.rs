@@ -24,6 +24,7 @@ pub fn find(word: &[u8]) -> Vec<Span> {
             b'=' => assignment(word, at),
             b':' if word[at..].starts_with(b"://") => login(word, at + "://".len()),
             b':' => evident_header(word, at).or_else(|| go_login(word, at)),
+            b'>' => element(word, at),
             _ => None,
         };
         if let Some(span) = span {
@@ -54,6 +55,14 @@ fn evident_header(word: &[u8], colon: usize) -> Option<Span> {
     let is_whole_value = start == 0 || word[start - 1] == b'=';
     let is_prose = !name.contains(&b'-') && !lists("authorization cookie password", name);
     if is_whole_value && !is_prose { header(word, start) } else { None }
+}
+
+/// Returns the content of an element such as `<password>`, whose tag ends at `end`.
+fn element(word: &[u8], end: usize) -> Option<Span> {
+    let start = name_start(word, end);
+    let (name, value) = (&word[start..end], end + 1..end_of(word, end, |byte| byte == b'<'));
+    let is_element = word[..start].ends_with(b"<") && word[value.end..].starts_with(b"</");
+    (is_element && announces(name, &word[value.clone()])).then(|| Span::new(value, name))
 }
 
 /// Returns the secret in the `name=value` whose sign is at `equals`.
@@ -197,12 +206,13 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     }
 
     let (before, is_assigned) = match before {
-        [rest @ .., b'=' | b':'] => (rest.trim_ascii_end(), true),
+        [rest @ .., b'=', b'>'] | [rest @ .., b'=' | b':'] => (rest.trim_ascii_end(), true),
+        [rest @ .., b','] if sets_by_name(rest) => (rest, true),
         _ => (before, false),
     };
-    // In JSON the name has quotes of its own.
+    // In JSON the name has quotes of its own, and as a subscript brackets too.
     let before = match before {
-        [rest @ .., b'\'' | b'"'] if is_assigned => rest,
+        [rest @ .., b'\'' | b'"'] | [rest @ .., b'\'' | b'"', b']' | b'}'] if is_assigned => rest,
         _ => before,
     };
     let name = &before[name_start(before, before.len())..];
@@ -216,6 +226,17 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     } else {
         named_login(name, source, literal.clone())
     }
+}
+
+/// Whether a text ends in the first argument of a call such as `putenv('NAME'` or `setdefault('NAME'`.
+fn sets_by_name(before: &[u8]) -> bool {
+    let Some(open) = before.iter().rposition(|byte| b"(),".contains(byte)).filter(|&at| before[at] == b'(')
+    else {
+        return false;
+    };
+    let function =
+        before[name_start(before, open)..open].rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+    [&b"set"[..], b"put", b"add"].iter().any(|verb| function.starts_with(verb))
 }
 
 /// Whether a password comes next, as after `auth=('user',`, `BasicAuth(user,` or `ftp.login('user',`.

@@ -231,6 +231,10 @@ mod tests {
             sh -c "sh -c 'unzip -P «x» {}'"
             python3 -c "z.setpassword(b'«x»'); r.decrypt('«y»'); get_token('name')"
             python3 -c "get(u, auth=('me', '«x»')); HTTPBasicAuth(user,'«y»'); f.login('me', '«z»'); get('a', 'b')"
+            python3 -c "os.environ['DB_PASSWORD']='«x»'; cfg['password'] = '«y»'; os.putenv('API_TOKEN', '«z»')"
+            ruby -e "f('password' => '«x»'); d.get('token', 'unset'); row['user'] = 'me'"
+            tool '<db><user>me</user><password>«x»</password></db>' '<token>'
+            redis-server --user bob on '>«x»' --dir {}
             lftp -u me,«x» host
             ssh host 'mysql -p«x» db'
             python3 -c "connect('postgres://u:«x»@h', password='«y»'); run(['7z', '-p«z»'])""#,

@@ -181,7 +181,7 @@ fn is_log(path: &Text) -> bool {
 }
 
 /// The paths that a call is about.
-fn paths(call: &Call) -> impl Iterator<Item = &Text> {
+pub(super) fn paths(call: &Call) -> impl Iterator<Item = &Text> {
     let to = if let Op::Rename { path, .. } = &call.op { Some(path) } else { None };
     to.into_iter().chain([&call.path])
 }

@@ -3,7 +3,7 @@
 mod atomic;
 mod sync;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use scathe_evidence::durability::{Call, Case, Commit, Fault, Op, Outcome, Record, StepKind, input};
@@ -27,6 +27,8 @@ pub struct Diagnosis {
     pub remedy: Option<String>,
     /// The same for one mistake on any number of files, and in any run.
     pub sort: String,
+    /// The files that it is about, as [`name`] spells them, if their names are the same in any run.
+    pub files: BTreeSet<String>,
 }
 
 /// What all the rows of a run show.
@@ -39,6 +41,7 @@ pub struct Blame<'a> {
     runs: Vec<Run<'a>>,
     /// The rows that are bad, among those whose recovery is crashed.
     bad_firsts: HashMap<&'a str, StateRow>,
+    lasting_names: BTreeSet<String>,
 }
 
 /// One program's calls, and what the rows show of them.
@@ -93,8 +96,15 @@ impl<'a> Blame<'a> {
         }
 
         let removed_line = job.first_control()?.and_then(|control| control.removed_line);
-        let mut blame =
-            Self { record, commits: &spec.commits, removed_line, runs, bad_firsts: HashMap::new() };
+        let lasting_names = lasting_names(&record.calls, &start.state(), &runs[0].end);
+        let mut blame = Self {
+            record,
+            commits: &spec.commits,
+            removed_line,
+            runs,
+            bad_firsts: HashMap::new(),
+            lasting_names,
+        };
         for row in job.rows()? {
             blame.add(row?);
         }
@@ -205,14 +215,15 @@ impl<'a> Blame<'a> {
         } else if recovery.is_some() {
             remedy = remedy.map(|remedy| format!("in the recovery, {remedy}"));
         }
-        let sort = match &remedy {
-            Some(remedy) => without_names(remedy),
-            None => {
-                let call = run.calls.get(culprit as usize).map(|call| name(&call.path)).unwrap_or_default();
-                format!("{} {}", recovery.is_some(), without_names(&call))
-            }
-        };
-        Diagnosis { culprit, remedy, sort }
+        let about = remedy
+            .clone()
+            .unwrap_or_else(|| format!("{} {}", recovery.is_some(), path.map(name).unwrap_or_default()));
+        let named = about.split('`').skip(1).step_by(2).map(|file| format!("`{file}`"));
+        let mut files: BTreeSet<_> = named.filter(|file| self.lasting_names.contains(file)).collect();
+        if files.is_empty() {
+            files.extend(row.seen.file.iter().map(name).filter(|file| self.lasting_names.contains(file)));
+        }
+        Diagnosis { culprit, remedy, sort: without_names(&about), files }
     }
 }
 
@@ -331,6 +342,20 @@ impl Run<'_> {
 fn changes_folder(call: &Call) -> bool {
     changes_disk(&call.op)
         && (is_inside(&call.path) || matches!(&call.op, Op::Rename { path, .. } if is_inside(path)))
+}
+
+/// The files that the calls are about, if they were there at the start, or are left under a name that does not look drawn.
+fn lasting_names(calls: &[Call], old: &State, new: &State) -> BTreeSet<String> {
+    let is_file = |state: &State, path: &Text| state.file(path.as_path()).is_some();
+    let looks_drawn = |name: &[u8]| {
+        name.iter().any(u8::is_ascii_digit)
+            || name.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
+    let paths = calls.iter().flat_map(atomic::paths);
+    paths
+        .filter(|path| is_file(old, path) || (is_file(new, path) && !looks_drawn(path.as_bytes())))
+        .map(name)
+        .collect()
 }
 
 /// A remedy with only the extensions of its files, so that one mistake on a hundred files is one group.

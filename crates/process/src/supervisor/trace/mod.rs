@@ -156,6 +156,9 @@ impl Tracer {
 
     /// Names the client of the server that is recorded, or says that it has ended.
     pub fn set_client(&mut self, leader: Option<Pid>) {
+        if let (Some(client), Some(recorder)) = (&self.client, &mut self.recorder) {
+            recorder.had_slow_client = client.was_slow();
+        }
         self.client = leader.filter(|_| self.recorder.is_some()).map(Client::new);
     }
 

@@ -56,6 +56,7 @@ pub struct Recorder {
     printers: HashMap<u32, u32>,
     /// Whether a server has answered a new request since the last line.
     pub is_answered: bool,
+    pub had_slow_client: bool,
     /// Whether the writer has exited, and the record does not say so yet. It does only if a call follows.
     has_just_exited: bool,
 }
@@ -83,6 +84,7 @@ impl Recorder {
             lines: 0,
             printers: HashMap::new(),
             is_answered: false,
+            had_slow_client: false,
             has_just_exited: false,
         })
     }
@@ -128,6 +130,7 @@ impl Recorder {
     /// Completes the record, once all processes have ended, and gives the spool back.
     pub(super) fn end(mut self, trace: &mut Trace) -> io::Result<Spool> {
         self.scan_maps(None);
+        trace.had_slow_client = self.had_slow_client;
         trace.fired = self.faults.has_fired;
         trace.overflowed = self.spool.finish()?;
         Ok(self.spool)
