@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, getpid, wait, waitpid};
@@ -125,7 +126,8 @@ fn kilobytes(process: Pid, file: &str, fields: [&str; 2]) -> Option<u64> {
 }
 
 fn children_of(parent: Pid) -> Vec<Pid> {
-    let ids: Vec<u64> = if Path::new("/proc/thread-self/children").exists() {
+    static ARE_LISTED: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
+    let ids: Vec<u64> = if *ARE_LISTED {
         let threads = entries(format!("/proc/{parent}/task"));
         threads
             .flat_map(|thread| numbers(&fs::read_to_string(thread.join("children")).unwrap_or_default()))

@@ -86,9 +86,10 @@ impl ServerProcess {
     }
 
     /// Call it before its processes are killed.
-    pub fn remove_shared_memory(mut self) {
-        self.processes.extend(with_descendants(children()));
-        system_v::remove_segments_of(&self.processes, self.started.elapsed());
+    pub fn remove_shared_memory(self) {
+        let is_own =
+            |process| self.processes.contains(&process) || with_descendants(children()).contains(&process);
+        system_v::remove_segments_of(is_own, self.started.elapsed());
     }
 }
 
@@ -138,9 +139,7 @@ impl Case<'_, '_> {
         });
 
         // Its own sockets are looked at, so that no stranger on that port is ever taken for it.
-        while !self.processes().into_iter().any(|process| sockets::listens(process, self.serving.port)) {
-            self.pause(started)?;
-        }
+        while !self.pause(started)?.into_iter().any(|process| sockets::listens(process, self.serving.port)) {}
         if self.serving.ready.is_some() {
             while !self.says_ready()? {
                 self.pause(started)?;
@@ -158,8 +157,7 @@ impl Case<'_, '_> {
         let mut last_read = self.watch.time_used();
         let mut idle_looks = 0;
         while idle_looks < 2 && self.watch.time_used().saturating_sub(last_read) < LONGEST_BUSY {
-            self.pause(listening)?;
-            let processes = self.processes();
+            let processes = self.pause(listening)?;
             let has_thread = |states| processes.iter().any(|&process| has_thread_in(states, process));
             // It runs, or waits for the disk, the tracer or the listener. For the last, it seems to sleep.
             let is_screened = || self.watch.observer.thread().is_some_and(is_running);
@@ -187,14 +185,16 @@ impl Case<'_, '_> {
         }
     }
 
-    /// Waits a little, and the longer the more time has passed. Fails once the server cannot come up any more.
-    fn pause(&mut self, since: Instant) -> Result<(), Cut> {
+    /// Waits a little, and the longer the more time has passed. Returns the server's processes, or fails once it cannot
+    /// come up any more.
+    fn pause(&mut self, since: Instant) -> Result<Vec<Pid>, Cut> {
         let pause = (since.elapsed() / 16).clamp(Duration::from_micros(500), Duration::from_millis(50));
         if let Some(event) = self.watch.rest(pause)? {
             return Err(Cut::Down(event));
         }
         let has_failed = self.server_ending().is_some_and(|ending| ending != Ending::exited(0));
-        if has_failed || children().is_empty() { Err(Cut::Down(WatchEvent::Exited)) } else { Ok(()) }
+        let processes = self.processes();
+        if has_failed || processes.is_empty() { Err(Cut::Down(WatchEvent::Exited)) } else { Ok(processes) }
     }
 
     fn processes(&mut self) -> Vec<Pid> {

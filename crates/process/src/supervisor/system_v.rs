@@ -11,8 +11,8 @@ const ID: usize = 1;
 const MAKER: usize = 4;
 const MADE_AT: usize = 13;
 
-/// Has the kernel remove the segments that these processes made within `age`, once nothing uses them.
-pub fn remove_segments_of(processes: &[Pid], age: Duration) {
+/// Has the kernel remove the segments that our own processes made within `age`, once nothing uses them.
+pub fn remove_segments_of(is_own: impl Fn(Pid) -> bool, age: Duration) {
     // An older segment may be that of a stranger who once had the same process id. The kernel's clock is coarse.
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let since = now.saturating_sub(age).as_secs() as i64 - 1;
@@ -21,7 +21,7 @@ pub fn remove_segments_of(processes: &[Pid], age: Duration) {
         let (Some(id), Some(maker), Some(made_at)) = (column(ID), column(MAKER), column(MADE_AT)) else {
             continue;
         };
-        if made_at >= since && processes.iter().any(|process| i64::from(process.as_raw_pid()) == maker) {
+        if made_at >= since && Pid::from_raw(maker as i32).is_some_and(&is_own) {
             // SAFETY: with IPC_RMID the kernel ignores the pointer.
             unsafe { libc::shmctl(id as i32, libc::IPC_RMID, std::ptr::null_mut()) };
         }
