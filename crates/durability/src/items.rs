@@ -175,13 +175,19 @@ impl Items {
         self.histories.push(History::new(&self.names, &text(item), commits, timeline));
     }
 
-    /// Returns an item of which a state of the record lacks an update that no commit shows, or else may lack one.
+    /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one
+    /// that is in doubt.
     pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
-        let find =
-            |history: &History| Some((history.find(&self.names, output, acked)?, Some(history.item.clone())));
+        let find = |history: &History| {
+            let lines = self.names.lines_with(history.item.as_bytes(), output);
+            let is_strange = lines.iter().any(|line| !self.shapes.contains(&shape(line)))
+                && !history.vouches_for(&self.names, output);
+            let found = history.find(&self.names, output, acked).or(is_strange.then_some(Found::InDoubt))?;
+            Some((found, Some(history.item.clone())))
+        };
         let unseen =
             self.histories.iter().filter(|history| self.values.unseen.contains(history.item.as_bytes()));
-        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::MaybeBehind)
+        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::InDoubt)
     }
 
     /// Returns what an output holds, and the line or the item that decides that.
@@ -278,11 +284,17 @@ impl Items {
     }
 
     /// Whether a line may be a value that no commit shows, of an item that is written several times. If each
-    /// acknowledgement shows a new one, only numbers may differ, as those of a counter do between two.
+    /// acknowledgement shows a new one, only numbers may differ, as those of a counter do between two. It is
+    /// never the item with no value.
     fn is_overwritten(&self, line: &[u8]) -> bool {
         let mut items =
             self.written.iter().filter(|(item, (times, _))| *times > 1 && self.names.holds(line, item));
-        items.any(|(item, _)| self.values.unseen.contains(item) || self.shapes.contains(&shape(line)))
+        let has_value = |item: &[u8]| {
+            words(line).filter(|word| !unfinished::is_no_value(word)).count() > words(item).count()
+        };
+        items.any(|(item, _)| {
+            (self.values.unseen.contains(item) && has_value(item)) || self.shapes.contains(&shape(line))
+        })
     }
 
     /// Whether a line may count or add up the items of an output, which no commit has in this choice. Some such line,

@@ -71,7 +71,7 @@ impl Oracle<'_> {
             Found::Other | Found::Gone | Found::Half => Outcome::Wrong,
             Found::Nothing => Outcome::Unreadable,
             Found::Lacking | Found::Behind => Outcome::Lost,
-            Found::MaybeBehind => Outcome::NoAnswer,
+            Found::InDoubt => Outcome::NoAnswer,
             Found::Commit(index) if claims_success && (index as usize) < last => {
                 // It had left the new state, until the power was cut.
                 if writer.is_some_and(|writer| writer.unsynced.is_some()) {

@@ -44,6 +44,11 @@ impl SecretValues {
         self.0.values()
     }
 
+    /// Returns every secret, with its variable.
+    pub fn by_variable(&self) -> impl Iterator<Item = (&String, &Text)> {
+        self.0.iter()
+    }
+
     /// Takes the secrets that are not yet known from these variables of the environment.
     pub(crate) fn fill_from_environment(&mut self, variables: Vec<String>) {
         for variable in variables {

@@ -1,12 +1,12 @@
 //! Masks the secrets that a program or a server repeats.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 use scathe_evidence::{Extent, SecretValues};
 use scathe_text::secrets::{MASK, find};
 
@@ -37,8 +37,8 @@ const BASIC_LOGIN: &str = r"Basic [[:alnum:]+/]{4,}=*\r";
 pub struct Echoes {
     pattern: Option<Regex>,
     replacement: &'static str,
-    /// The number that follows the replacement, for each secret that has one.
-    numbers: Arc<HashMap<Vec<u8>, usize>>,
+    /// If each secret has a mask of its own: their patterns, and the label that follows the replacement for each.
+    labels: Option<Arc<(RegexSet, Vec<String>)>>,
 }
 
 impl std::fmt::Debug for Echoes {
@@ -49,10 +49,12 @@ impl std::fmt::Debug for Echoes {
 
 impl Echoes {
     /// Returns the echoes to mask in output that is compared, with those of the environment. Only a whole secret
-    /// counts, so that no damage is masked.
+    /// counts, so that no damage is masked. Its label is its variable, which stays the same if others come or go.
     pub fn in_data(secrets: &SecretValues) -> Result<Self, ProcessError> {
-        let own = secrets.values().map(|secret| secret.as_bytes().to_vec());
-        Self::of(long_ones(own.chain(inherited())).iter().map(|secret| exact_forms(secret)).collect())
+        let own =
+            secrets.by_variable().map(|(variable, secret)| (secret.as_bytes().to_vec(), variable.clone()));
+        let long = own.chain(inherited()).filter(|(secret, _)| secret.len() >= SHORTEST_IN_DATA);
+        Self::labelled(long.collect(), exact_forms)
     }
 
     /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.
@@ -64,8 +66,10 @@ impl Echoes {
     pub(crate) fn in_messages_of_program<'a>(
         secrets: impl IntoIterator<Item = &'a [u8]>,
     ) -> Result<Self, ProcessError> {
-        let inherited = long_ones(inherited());
-        let inherited = inherited.iter().flat_map(|secret| whole_forms(secret));
+        let mut inherited = inherited();
+        inherited.retain(|(secret, _)| secret.len() >= SHORTEST_IN_DATA);
+        inherited.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
+        let inherited = inherited.iter().flat_map(|(secret, _)| whole_forms(secret));
         Self::of(Self::message_patterns(secrets).into_iter().chain(inherited).collect())
     }
 
@@ -85,14 +89,31 @@ impl Echoes {
         patterns
     }
 
-    /// Returns the echoes of secrets that each get a mask of their own, such as `***(3)`. So an output that has one
-    /// of them in place of another is still wrong.
+    /// Returns the echoes of secrets that each get a number, as in `***(3)`.
     pub(crate) fn numbered(secrets: &[&[u8]]) -> Result<Self, ProcessError> {
-        let numbers: HashMap<_, _> = secrets.iter().map(|secret| secret.to_vec()).zip(1..).collect();
-        let mut distinct: Vec<_> = numbers.keys().collect();
-        distinct.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        let echoes = Self::of(distinct.into_iter().map(|secret| literal(secret)).collect())?;
-        Ok(Self { numbers: Arc::new(numbers), ..echoes })
+        let numbered =
+            secrets.iter().zip(1_usize..).map(|(secret, number)| (secret.to_vec(), number.to_string()));
+        Self::labelled(numbered.collect(), literal)
+    }
+
+    /// Gives each secret a mask of its own, so that an output with one of them in place of another is still wrong.
+    fn labelled(
+        mut secrets: Vec<(Vec<u8>, String)>,
+        pattern: fn(&[u8]) -> String,
+    ) -> Result<Self, ProcessError> {
+        secrets.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
+        let (patterns, labels): (Vec<_>, _) =
+            secrets.into_iter().map(|(secret, label)| (pattern(&secret), label)).unzip();
+        let whole = RegexSetBuilder::new(patterns.iter().map(|pattern| format!("^{pattern}$")))
+            .unicode(false)
+            .size_limit(MOST_REGEX_BYTES)
+            .build();
+        Ok(Self { labels: Some(Arc::new((whole.map_err(too_long)?, labels))), ..Self::of(patterns)? })
+    }
+
+    fn label(&self, echo: &[u8]) -> Option<&String> {
+        let (patterns, labels) = self.labels.as_deref()?;
+        labels.get(patterns.matches(echo).into_iter().next()?)
     }
 
     /// Returns the echoes that are exactly these words.
@@ -104,8 +125,6 @@ impl Echoes {
         if patterns.is_empty() {
             return Ok(Self::default());
         }
-        // The error would quote the pattern.
-        let too_long = |_| ProcessError::Start("a secret is too long to be masked; pass it in a file".into());
         let regex =
             RegexBuilder::new(&patterns.join("|")).unicode(false).size_limit(MOST_REGEX_BYTES).build();
         Ok(Self { pattern: Some(regex.map_err(too_long)?), replacement: MASK, ..Self::default() })
@@ -152,19 +171,22 @@ impl Echoes {
     }
 }
 
-/// Returns the secrets of the environment.
-fn inherited() -> impl Iterator<Item = Vec<u8>> {
-    std::env::vars_os().flat_map(|(name, value)| {
-        let setting = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
-        find(&[&setting]).into_iter().map(move |secret| setting[secret.range].to_vec())
-    })
+/// The library's own error would quote the pattern.
+fn too_long(_: regex::Error) -> ProcessError {
+    ProcessError::Start("a secret is too long to be masked; pass it in a file".into())
 }
 
-/// Returns the secrets that no data has by chance, the longest first.
-fn long_ones(secrets: impl Iterator<Item = Vec<u8>>) -> Vec<Vec<u8>> {
-    let mut long: Vec<_> = secrets.filter(|secret| secret.len() >= SHORTEST_IN_DATA).collect();
-    long.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    long
+/// Returns the secrets of the environment in the order of their variables, each with the name of that.
+fn inherited() -> Vec<(Vec<u8>, String)> {
+    let mut secrets = Vec::new();
+    for (name, value) in BTreeMap::from_iter(std::env::vars_os()) {
+        let setting = [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat();
+        for (index, secret) in find(&[&setting]).into_iter().enumerate() {
+            let number = if index == 0 { String::new() } else { format!("_{}", index + 1) };
+            secrets.push((setting[secret.range].to_vec(), format!("{}{number}", name.display())));
+        }
+    }
+    secrets
 }
 
 fn copy_masked(regex: &Regex, echoes: &Echoes, stream: &Extent, copy: &File) -> io::Result<()> {
@@ -177,8 +199,8 @@ fn copy_masked(regex: &Regex, echoes: &Echoes, stream: &Extent, copy: &File) -> 
         for echo in regex.find_iter(&bytes).take_while(|echo| echo.start() < chunk_end) {
             out.write_all(&bytes[copied..echo.start()])?;
             out.write_all(echoes.replacement.as_bytes())?;
-            if let Some(number) = echoes.numbers.get(echo.as_bytes()) {
-                write!(out, "({number})")?;
+            if let Some(label) = echoes.label(echo.as_bytes()) {
+                write!(out, "({label})")?;
             }
             copied = echo.end();
         }

@@ -129,6 +129,17 @@ impl<'a> Adder<'a, '_, '_, '_> {
         }
         // Each file has 16 landmarks, and together they may take half of the plan.
         let files = &files[..files.len().min((cases as usize / 32).max(1))];
+        // Each kind has its turn early, so that a small plan leaves none out.
+        if let Some((file, places)) = files.first() {
+            let [at, ..] = places.ends();
+            self.add_both(Effect::ReadError, *file, &[("at", at)])?;
+            self.add_both(Effect::ShortRead, *file, &[("at", at)])?;
+            self.add_both(Effect::OpenError, *file, &[])?;
+            self.add_both(Effect::StatError, *file, &[])?;
+        }
+        self.add_both(Effect::CloseError, None, &[])?;
+        self.add_both(Effect::SyncError, None, &[])?;
+        self.add_both(Effect::RenameError, None, &[])?;
         for (file, places) in files {
             for at in places.ends() {
                 self.add_both(Effect::ReadError, *file, &[("at", at)])?;
@@ -136,10 +147,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
             }
             self.add_both(Effect::OpenError, *file, &[])?;
         }
-        self.add_both(Effect::CloseError, None, &[])?;
-        self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::OpenError, None, &[("of", 1)])?;
-        self.add_both(Effect::RenameError, None, &[])?;
         for (file, _) in files {
             self.add_both(Effect::StatError, *file, &[])?;
         }

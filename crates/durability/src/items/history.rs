@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
+use super::values::shape;
 use super::{Names, unfinished};
 
 /// The reader's output after so many calls of the record, where it gave one.
@@ -19,6 +20,8 @@ pub struct History {
     values: Vec<Vec<u8>>,
     /// How many changes there had been at each of its acknowledgements.
     changes_at_ack: Vec<usize>,
+    /// Whether a value that no commit has is only a step to the next.
+    has_draft: bool,
     /// Whether each update is one change. Otherwise some share a write, or another item's change its lines too.
     pub is_exact: bool,
 }
@@ -28,24 +31,34 @@ impl History {
         let own = item.as_bytes();
         let outputs: Vec<_> = timeline.iter().map(|(&at, &output)| (at, output)).collect();
         let mut values = vec![value(names, item, timeline.get(&0).copied().unwrap_or_default())];
-        let (mut changed_at, mut are_updates) = (Vec::new(), true);
+        let (mut changed_at, mut has_draft, mut is_alone) = (Vec::new(), false, true);
         for pair in outputs.windows(2) {
             let [(earlier, before), (at, after)] = [pair[0], pair[1]];
             let changes = |name: &[u8]| names.lines_with(name, before) != names.lines_with(name, after);
             if !changes(own) {
                 continue;
             }
-            let completes = !changed_at.is_empty()
+            let next = value(names, item, after);
+            if let [.., old, middle] = &values[..]
                 && commits.iter().all(|commit| commit.at != earlier)
-                && unfinished::in_lines(names, own, before, after);
-            are_updates &= !completes && !names.items().any(|other| other != own && changes(other));
-            values.push(value(names, item, after));
+            {
+                has_draft |= unfinished::in_lines(names, own, before, after) || is_mix(old, middle, &next);
+            }
+            is_alone &= !names.items().any(|other| other != own && changes(other));
+            values.push(next);
             changed_at.push(at);
         }
         let acks = commits.iter().filter(|commit| commit.item.as_ref() == Some(item));
         let changes_at_ack: Vec<_> = acks.map(|ack| changed_at.partition_point(|&at| at <= ack.at)).collect();
-        let is_exact = are_updates && changed_at.len() == changes_at_ack.len();
-        Self { item: item.clone(), values, changes_at_ack, is_exact }
+        let is_exact = is_alone && !has_draft && changed_at.len() == changes_at_ack.len();
+        Self { item: item.clone(), values, changes_at_ack, has_draft, is_exact }
+    }
+
+    /// Whether an output's value is one that the record passes through, and each of those may be an update.
+    pub fn vouches_for(&self, names: &Names, output: &[u8]) -> bool {
+        !self.has_draft
+            && self.values.len() <= self.changes_at_ack.len() + 1
+            && self.values.contains(&value(names, &self.item, output))
     }
 
     /// Says whether an output lacks an acknowledged update, or may.
@@ -63,11 +76,17 @@ impl History {
         if has_too_few && (self.is_exact || has_gone_back) {
             Some(Found::Behind)
         } else {
-            (has_too_few || (has_gone_back && !has_enough)).then_some(Found::MaybeBehind)
+            (has_too_few || (has_gone_back && !has_enough)).then_some(Found::InDoubt)
         }
     }
 }
 
 fn value(names: &Names, item: &Text, output: &[u8]) -> Vec<u8> {
     names.lines_with(item.as_bytes(), output).join(&b'\n')
+}
+
+/// Whether a value starts as the next one and ends as the one before, as while it is overwritten. Numbers often do.
+fn is_mix(old: &[u8], middle: &[u8], next: &[u8]) -> bool {
+    let same = middle.iter().zip(next).take_while(|(one, other)| one == other).count();
+    shape(middle) != shape(next) && old.get(same..) == middle.get(same..)
 }

@@ -93,6 +93,6 @@ fn is_start_of(line: &[u8], whole: &[u8]) -> bool {
     words(line).ne(words(whole)) && own.all(|word| words(whole).any(|longer| longer.starts_with(word)))
 }
 
-fn is_no_value(word: &[u8]) -> bool {
+pub fn is_no_value(word: &[u8]) -> bool {
     NO_VALUE.iter().any(|none| word.eq_ignore_ascii_case(none))
 }

@@ -293,7 +293,7 @@ impl Durability<'_> {
             (Found::Lacking, ..) => format!("{item} is missing, though it was acknowledged"),
             (Found::Half, ..) => format!("the content has only a part of the change that brings {item}"),
             (Found::Behind, ..) => format!("{item} has an older value than was acknowledged"),
-            (Found::MaybeBehind, ..) => format!("{item} may have an older value than was acknowledged"),
+            (Found::InDoubt, ..) => format!("{item} has a value that may be too old, or not whole"),
             (Found::Gone, ..) => format!("{item} is gone, though it was there before"),
             (Found::Other, ..) if seen.item.is_some() => {
                 format!("the content has {item}, which no acknowledged state has, or not that often")

@@ -7,7 +7,7 @@ use maud::Markup;
 use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, Severity, identity};
 use scathe_engine::report::words::counted;
 use scathe_engine::report::{Headline, commands, escape};
-use scathe_evidence::durability::{Outcome, Summary, input};
+use scathe_evidence::durability::{Found, Outcome, Summary, input};
 use scathe_evidence::{Result, Verdict};
 use serde_json::{Value, json};
 
@@ -46,8 +46,16 @@ impl Results for Durability<'_> {
                         let files = diagnosis
                             .files
                             .iter()
+                            .chain(blame.last_changed_file(case))
                             .map(|file| file.replace(|letter: char| letter.is_ascii_digit(), ""));
-                        identity(&(case.fault, seen.outcome, &diagnosis.sort, Vec::from_iter(files)))
+                        let is_whole = matches!(seen.found, Found::Commit(_));
+                        identity(&(
+                            case.fault,
+                            seen.outcome,
+                            is_whole,
+                            &diagnosis.sort,
+                            Vec::from_iter(files),
+                        ))
                     }
                     None => identity(&case),
                 },

@@ -33,13 +33,13 @@ impl Durability<'_> {
             return Ok((words, Some(advice)));
         }
         for row in self.rows()? {
-            let Observation { found: Found::MaybeBehind, item: Some(item), .. } = row?.seen else { continue };
+            let Observation { found: Found::InDoubt, item: Some(item), .. } = row?.seen else { continue };
             let advice = message! {
                 "Have only one update of an item in flight, as by giving each client an item of its own."
             };
             let words = format!(
-                "A crash takes an update of {}. Several were in flight, so it is not known whether that one was \
-                 acknowledged.",
+                "A crash leaves {} with a value that may be too old, or not whole. Several updates of it were in flight, so \
+                 that cannot be told.",
                 name(&item)
             );
             return Ok((words, Some(advice)));

@@ -129,8 +129,8 @@ pub enum Found {
     Half,
     /// With items: content that has one with an older value than was acknowledged.
     Behind,
-    /// With items: content that may lack an acknowledged update of one, or only updates of it that are in flight.
-    MaybeBehind,
+    /// With items: content that has one with a value which may be that of an update in flight, or too old or not whole.
+    InDoubt,
 }
 
 /// Where some content leaves the new one.

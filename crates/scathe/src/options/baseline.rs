@@ -107,7 +107,9 @@ impl Known<'_> {
             Some(baseline) => tell(baseline, &run, json)?,
             None => diff::Totals::default(),
         };
-        if alone != Exit::ControlFailed
+        if alone == Exit::Inconclusive && self.update.is_some() && self.evidence.is_some() {
+            terminal::say("The baseline stays as it was, since this run shows too little.");
+        } else if alone != Exit::ControlFailed
             && let Some(path) = self.update
         {
             folder.copy_over(path)?;

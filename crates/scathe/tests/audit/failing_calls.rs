@@ -210,3 +210,13 @@ fn a_shell_script_that_ignores_a_failed_step_is_found() {
         assert!(found(careful).is_empty(), "{careful}");
     }
 }
+
+#[test]
+fn a_small_plan_has_each_kind() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("seq 3000 | gzip -n > n.gz");
+    sandbox
+        .scathe("audit n.gz --io --cases 20 -- sh -c 'gzip -dc {} > t || exit; mv t {out}; true'")
+        .exits(10)
+        .prints("rename");
+}

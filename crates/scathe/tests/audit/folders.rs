@@ -272,3 +272,18 @@ fn the_longest_untouched_stretch_is_not_in_a_file_that_was_left_out() {
     let said = Vec::from_iter(ran.stdout.split_whitespace()).join(" ");
     assert!(said.contains("longest stretch") && !said.contains(" of other"), "{said}");
 }
+
+#[test]
+fn one_secret_in_place_of_another_is_wrong_though_both_are_masked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/alice", "tok/11112222");
+    sandbox.write("d/bob", "tok/33334444");
+    for filter in ["cat", "sed s,/,%2F,g"] {
+        let read = format!("cat $0/alice $0/bob | {filter}");
+        let mut audit = sandbox.scathe_command();
+        audit.env("A_TOKEN", "tok/11112222").env("B_TOKEN", "tok/33334444");
+        audit.args(["audit", "d", "--kinds", "swap-files", "--cases", "3", "--", "sh", "-c", &read, "{}"]);
+        let ran = crate::harness::Ran::from(audit.output().unwrap()).exits(10).prints("B_TOKEN");
+        assert!(!ran.stdout.contains("33334444"), "{}", ran.stdout);
+    }
+}

@@ -50,7 +50,7 @@ fn updates_that_share_a_write_cannot_be_counted() {
             "import threading; client = threading.Thread(target=ack, args=[3])\n\
              put({first}); sync(); put('c'); ack(3); put({last}); sync(); client.start()"
         );
-        updates(&steps, 12, "not known whether that one was acknowledged");
+        updates(&steps, 12, "Several updates of it were in flight");
     }
 }
 
@@ -67,6 +67,30 @@ fn a_reader_may_number_its_rows() {
     let saved = "for k in 'k1', 'k2': print('saved', k, flush=True)\n";
     for (script, exit) in [(format!("{place}sync()\n{saved}"), 0), (format!("{place}{saved}sync()"), 10)] {
         let flags = "--faults power --ack 'saved (\\S+)' --read \"sh -c 'cd {} && grep -H . * | nl'\"";
+        let ran = durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
+fn a_value_on_its_way_is_not_taken_for_an_update_in_flight() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/k", "old");
+    for (save, exit) in [
+        ("put('k', value, os.O_TRUNC)", 10),
+        ("replace('k', value[:2]); replace('k', value)", 12),
+        ("put('k', value[:2]); put('k', value)", 12),
+        ("replace('k', value)", 0),
+    ] {
+        // Two clients share each save.
+        let script = format!(
+            "import threading
+for value in b'first', b'second':
+    {save}
+    clients = [threading.Thread(target=os.write, args=[1, b'saved k\\n']) for _ in range(2)]
+    for client in clients: client.start(); client.join()"
+        );
+        let flags = "--faults kill --ack 'saved (\\S+)' --read \"sh -c 'echo k $(cat {}/k)'\"";
         let ran = durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit);
         sandbox.scathe(ran.offered("verify")).exits(0);
     }

@@ -54,3 +54,36 @@ def safe(path): replace(path, b'2')
             .prints("orders.json");
     }
 }
+
+#[test]
+fn a_worse_end_of_a_known_mistake_is_new() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; echo old > d/a; echo old > d/b");
+    let save = |file: &str| format!("echo new > t && sync t && mv t {file}");
+    let both = "--faults kill --read 'cat {}/a {}/b'";
+    for (flags, known, worse) in [
+        (
+            both,
+            format!("{}; {}", save("a"), save("b")),
+            format!("{}; : > t; mv t b; {}", save("a"), save("b")),
+        ),
+        ("--faults io", format!("{}; sync .", save("a")), "echo new > t; sync t && mv t a; sync .".into()),
+    ] {
+        let job = |script: &str| format!("d {flags} -- sh -c 'cd {{}}; {script}'");
+        durability(&sandbox, &job(&known)).exits(10);
+        sandbox.scathe(&format!("durability --baseline ev {}", job(&known))).exits(0);
+        sandbox.scathe(&format!("durability --baseline ev {}", job(&worse))).exits(10);
+    }
+}
+
+#[test]
+fn an_unknown_run_does_not_replace_a_baseline() {
+    let sandbox = sandbox();
+    let job = |read: &str| format!("text --faults kill --read '{read} {{}}/f' -- sh -c 'echo new > {{}}/f'");
+    durability(&sandbox, &job("cat")).exits(10);
+    sandbox
+        .scathe(&format!("durability --baseline ev --update-baseline {}", job("true")))
+        .exits(12)
+        .says("stays as it was");
+    sandbox.scathe(&format!("durability --baseline ev {}", job("cat"))).exits(0);
+}

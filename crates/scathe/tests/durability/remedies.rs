@@ -244,3 +244,32 @@ fn a_log_for_people_is_no_step_that_counts_on_the_data() {
     let ran = durability(&sandbox, &job).exits(10).prints("sync `new` before unlinking `f`");
     assert!(!ran.stdout.contains("writing `db.trace.db`"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_log_that_is_emptied_too_early_is_not_said_to_be_written_in_place() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; echo a > d/snapshot; echo b > d/log");
+    let (empty, save) = ("put('log', b'', os.O_TRUNC)", "replace('snapshot', b'a\\nb\\nc\\n')");
+    let run = |script: String| {
+        durability(
+            &sandbox,
+            &format!("d --faults kill --read 'sort -u {{}}/snapshot {{}}/log' {}", python(&sandbox, &script)),
+        )
+    };
+    run(format!("{empty}; {save}")).exits(10).prints("do not empty `log` before");
+    run(format!("{save}; {empty}")).exits(0);
+}
+
+#[test]
+fn a_close_that_loses_nothing_is_not_named_for_a_later_one() {
+    let sandbox = sandbox();
+    let script = "def save(path, step):
+    file = os.open(path, os.O_WRONLY | os.O_CREAT); os.write(file, b'new'); step(file)
+    try: os.close(file)
+    except OSError: pass
+save('manifest', os.fsync); save('log', str)";
+    durability(&sandbox, &format!("text --faults io --read 'cat {{}}/log' {}", python(&sandbox, script)))
+        .exits(10);
+    let remedies = remedies(&sandbox);
+    assert!(remedies.contains("close of `log`") && !remedies.contains("manifest"), "{remedies}");
+}

@@ -16,7 +16,7 @@ fn several_readers_are_reported_side_by_side_and_compared_by_name() {
         sandbox.scathe(&audit).exits(10);
     }
     let page = browse(&sandbox, "old");
-    assert_shows(&page["closed"], "first FAIL PASS 8 - 0 0 0 second FAIL PASS 8 - 0 0 0");
+    assert_shows(&page["closed"], "first FAIL PASS 8 - 0 0 0 2 second FAIL PASS 8 - 0 0 0 3");
     assert_shows(&page["opened"], "scathe replay old/first byte-0");
     let suites = junit(&sandbox, "old")["suites"].take();
     assert_eq!([&suites[0]["name"], &suites[0]["failures"], &suites[1]["failures"]], ["first", "2", "3"]);

@@ -88,6 +88,14 @@ pub fn value(before: &[&[u8]], word: &[u8]) -> Option<Span> {
     if is_after_flag && let Some(password) = super::inline::named_login(previous, word, 0..word.len()) {
         return Some(password);
     }
+    // Oracle's tools take `user/password@service`.
+    if runs(before, "sqlplus sqlldr expdp impdp rman")
+        && let Some(slash @ 1..) = word.iter().position(|&byte| !is_name_byte(byte) && byte != b'=')
+        && word[slash] == b'/'
+    {
+        let end = word.iter().rposition(|&byte| byte == b'@').filter(|&at| at > slash).unwrap_or(word.len());
+        return Some(Span::new(slash + 1..end, b"password"));
+    }
     // In a rule for a user of Redis, that mark adds a password.
     if word.starts_with(b">")
         && before.contains(&&b"--user"[..])

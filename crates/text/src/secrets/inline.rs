@@ -220,7 +220,8 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     if phrase.ends_with(b"pragma key") || phrase.ends_with(b"identified by") {
         return Some(Span::new(literal.clone(), b"password"));
     }
-    let is_secret = (is_assigned || lists("password", name)) && announces(name, &source[literal.clone()]);
+    let is_secret =
+        (is_assigned || lists("password secret token", name)) && announces(name, &source[literal.clone()]);
     if is_secret {
         Some(Span::new(literal.clone(), name))
     } else {

@@ -235,6 +235,8 @@ mod tests {
             ruby -e "f('password' => '«x»'); d.get('token', 'unset'); row['user'] = 'me'"
             tool '<db><user>me</user><password>«x»</password></db>' '<token>'
             redis-server --user bob on '>«x»' --dir {}
+            duckdb -c "CREATE SECRET (TYPE s3, KEY_ID 'id', SECRET '«x»')"
+            sqlplus -S app/«x»@db @scripts/read.sql /nolog
             lftp -u me,«x» host
             ssh host 'mysql -p«x» db'
             python3 -c "connect('postgres://u:«x»@h', password='«y»'); run(['7z', '-p«z»'])""#,

@@ -147,7 +147,7 @@ pub(super) fn outcome(first: &Case, row: &Observation, spec: &Spec, halfway: &[b
         Found::Other | Found::Gone | Found::Half => return Outcome::Wrong,
         Found::Nothing => return Outcome::Unreadable,
         Found::Lacking | Found::Behind => return Outcome::Lost,
-        Found::MaybeBehind => return Outcome::NoAnswer,
+        Found::InDoubt => return Outcome::NoAnswer,
     };
 
     // With items, only those are owed.

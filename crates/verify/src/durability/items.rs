@@ -13,7 +13,7 @@ use scathe_evidence::durability::{Found, Spec};
 
 use self::halves::Halves;
 use self::history::History;
-use self::text::{is_letter, lines, numbered, places, shape, spellings, words};
+use self::text::{is_letter, is_no_value, lines, numbered, places, shape, spellings, words};
 
 /// The lines that an acknowledgement brings, each with the number of times that it is owed.
 type Value = Vec<(Vec<u8>, usize)>;
@@ -244,11 +244,15 @@ impl Items {
             && self.commits.iter().flat_map(|(shown, _)| shown).all(|shown| named(shown) != named(output))
     }
 
-    /// Whether an item may have had a line that no commit shows: if an update of it is unseen, or if a commit has that
-    /// line with other numbers.
+    /// Whether an item may have had a line that no commit shows: if an update of it is unseen and the line has some
+    /// value, or if a commit has that line with other numbers.
     fn may_be_value(&self, piece: &[u8], item: &[u8]) -> bool {
-        self.has_unseen_update(item)
-            || self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
+        let telling = words(piece).into_iter().filter(|word| !is_no_value(word));
+        (self.has_unseen_update(item) && telling.count() > words(item).len()) || self.has_known_shape(piece)
+    }
+
+    fn has_known_shape(&self, piece: &[u8]) -> bool {
+        self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
     }
 
     /// Whether an output lacks a line that came with an acknowledgement, and that every later commit has.

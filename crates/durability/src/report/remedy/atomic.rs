@@ -53,6 +53,9 @@ impl Run<'_> {
         let later = &self.calls[index as usize + 1..];
         let path = name(&call.path);
         let remedy = match &call.op {
+            Op::Truncate { node, len: 0 } if is_replaced_elsewhere(*node, later) => {
+                Some(format!("do not empty {path} before all that replaces it is in place"))
+            }
             Op::Make { node, .. } | Op::Write { node, .. } | Op::Zero { node, .. } | Op::Truncate { node, .. } => return self.remedy_in_place(*node, call),
             Op::Rename { node, path: to, .. } if later.iter().any(|call| matches!(call.op, Op::SetMode { node: of, .. } if of == *node)) => {
                 Some(format!("set the mode of {path} before renaming it to {}", name(to)))
@@ -172,6 +175,11 @@ impl Run<'_> {
             || self.calls.iter().filter(writes).any(|call| call.op.changed_file() != Some(file))
             || after_sync.filter(writes).count() > 0
     }
+}
+
+/// Whether the calls after a file was emptied never fill it again, and change something else.
+fn is_replaced_elsewhere(file: Node, later: &[Call]) -> bool {
+    later.iter().all(|call| call.op.changed_file() != Some(file)) && later.iter().any(changes_folder)
 }
 
 fn is_log(path: &Text) -> bool {

@@ -16,6 +16,7 @@ use crate::model::{PowerCuts, changes_disk, is_inside};
 use crate::moved::MovedIn;
 use crate::plan::is_plain_extension;
 use crate::state::State;
+use crate::written::unsynced_writes;
 
 const ACKNOWLEDGED_TOO_EARLY: &str = "write the data to the folder, and sync it, before reporting success";
 
@@ -137,6 +138,17 @@ impl<'a> Blame<'a> {
     /// Diagnoses a state, if it is a bad one.
     pub(super) fn of_bad(&self, row: &StateRow) -> Option<Diagnosis> {
         is_bad(row.seen.outcome).then(|| self.diagnose(row))
+    }
+
+    /// For a kill: the last file with a lasting name that the writer had changed.
+    pub(super) fn last_changed_file(&self, case: &Case) -> Option<&String> {
+        let calls = self
+            .record
+            .calls
+            .get(..case.at as usize)
+            .filter(|_| case.fault == Fault::Kill && case.recovery.is_none())?;
+        let mut changed = calls.iter().rev().filter(|call| changes_folder(call)).flat_map(atomic::paths);
+        changed.find_map(|path| self.lasting_names.get(&name(path)))
     }
 
     /// For a second crash: the row of the first one, if that is bad.
@@ -325,8 +337,21 @@ impl Run<'_> {
                 "after a failed sync of {}, write and sync its data again, or stop and report failure: a second sync saves nothing",
                 name(path)
             ),
+            // The loss is that of a later close, which fails too.
+            StepKind::Close if row.other_file().is_none() && !self.closes_unsynced_file(row.case.at) => {
+                "check the result of each close, and do not report success after one has failed".into()
+            }
             _ => format!("check the result of {step}, and do not report success"),
         })
+    }
+
+    fn closes_unsynced_file(&self, at: u32) -> bool {
+        let Some((before, [Call { op: Op::Close { node }, .. }, ..])) =
+            self.calls.split_at_checked(at as usize)
+        else {
+            return false;
+        };
+        unsynced_writes(before).into_iter().any(|write| before[write].op.changed_file() == Some(*node))
     }
 
     /// Whether the sync that fails is of a file that was written, perhaps under another name.
