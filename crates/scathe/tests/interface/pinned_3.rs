@@ -5,7 +5,7 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 25] = [
+const JOBS: [&str; 27] = [
     "audit",
     "audit-folder",
     "audit-http",
@@ -16,11 +16,13 @@ const JOBS: [&str; 25] = [
     "audit-io-names",
     "audit-serve",
     "audit-stream",
+    "audit-warning",
     "check",
     "check-flow",
     "durability",
     "durability-ack",
     "durability-detour",
+    "durability-in-flight",
     "durability-map",
     "durability-names",
     "durability-records",
