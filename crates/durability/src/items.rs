@@ -159,37 +159,6 @@ impl Items {
         items
     }
 
-    /// The items that are acknowledged several times, and not each time just as they change.
-    pub fn out_of_step(&self, commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> BTreeSet<Vec<u8>> {
-        let acks = commits.iter().skip(1).zip(outputs.windows(2)).filter(|_| !self.by_words);
-        let out_of_step = |(commit, around): (&Commit, &[_])| {
-            let item = commit.item.as_ref()?.as_bytes();
-            (self.written[item].0 > 1 && (around[0] == around[1] || self.values.unseen.contains(item)))
-                .then(|| item.to_vec())
-        };
-        acks.filter_map(out_of_step).collect()
-    }
-
-    /// Learns the values of an item that is out of step, from the commits and the states between them.
-    pub fn add_history(&mut self, item: &[u8], commits: &[Commit], timeline: &Timeline) {
-        self.histories.push(History::new(&self.names, &text(item), commits, timeline));
-    }
-
-    /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one
-    /// that is in doubt.
-    pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
-        let find = |history: &History| {
-            let lines = self.names.lines_with(history.item.as_bytes(), output);
-            let is_strange = lines.iter().any(|line| !self.shapes.contains(&shape(line)))
-                && !history.vouches_for(&self.names, output);
-            let found = history.find(&self.names, output, acked).or(is_strange.then_some(Found::InDoubt))?;
-            Some((found, Some(history.item.clone())))
-        };
-        let unseen =
-            self.histories.iter().filter(|history| self.values.unseen.contains(history.item.as_bytes()));
-        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::InDoubt)
-    }
-
     /// Returns what an output holds, and the line or the item that decides that.
     ///
     /// `acked` are the items that had been acknowledged. Unless `is_known_run`, the writer may have written lines that

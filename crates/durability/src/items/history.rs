@@ -2,13 +2,14 @@
 //!
 //! Its acknowledgements do not say which update they are of. But after so many, a state must have as many.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
 use super::values::shape;
-use super::{Names, unfinished};
+use super::{Items, Names, unfinished};
+use crate::acks::text;
 
 /// The reader's output after so many calls of the record, where it gave one.
 pub type Timeline<'a> = BTreeMap<u32, &'a [u8]>;
@@ -26,8 +27,41 @@ pub struct History {
     pub is_exact: bool,
 }
 
+impl Items {
+    /// The items that are acknowledged several times, and not each time just as they change.
+    pub fn out_of_step(&self, commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> BTreeSet<Vec<u8>> {
+        let acks = commits.iter().skip(1).zip(outputs.windows(2)).filter(|_| !self.by_words);
+        let out_of_step = |(commit, around): (&Commit, &[_])| {
+            let item = commit.item.as_ref()?.as_bytes();
+            (self.written[item].0 > 1 && (around[0] == around[1] || self.values.unseen.contains(item)))
+                .then(|| item.to_vec())
+        };
+        acks.filter_map(out_of_step).collect()
+    }
+
+    /// Learns the values of an item that is out of step, from the commits and the states between them.
+    pub fn add_history(&mut self, item: &[u8], commits: &[Commit], timeline: &Timeline) {
+        self.histories.push(History::new(&self.names, &text(item), commits, timeline));
+    }
+
+    /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one
+    /// that is in doubt.
+    pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
+        let find = |history: &History| {
+            let lines = self.names.lines_with(history.item.as_bytes(), output);
+            let is_strange = lines.iter().any(|line| !self.shapes.contains(&shape(line)))
+                && !history.vouches_for(&self.names, output);
+            let found = history.find(&self.names, output, acked).or(is_strange.then_some(Found::InDoubt))?;
+            Some((found, Some(history.item.clone())))
+        };
+        let unseen =
+            self.histories.iter().filter(|history| self.values.unseen.contains(history.item.as_bytes()));
+        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::InDoubt)
+    }
+}
+
 impl History {
-    pub fn new(names: &Names, item: &Text, commits: &[Commit], timeline: &Timeline) -> Self {
+    fn new(names: &Names, item: &Text, commits: &[Commit], timeline: &Timeline) -> Self {
         let own = item.as_bytes();
         let outputs: Vec<_> = timeline.iter().map(|(&at, &output)| (at, output)).collect();
         let mut values = vec![value(names, item, timeline.get(&0).copied().unwrap_or_default())];
@@ -55,14 +89,14 @@ impl History {
     }
 
     /// Whether an output's value is one that the record passes through, and each of those may be an update.
-    pub fn vouches_for(&self, names: &Names, output: &[u8]) -> bool {
+    fn vouches_for(&self, names: &Names, output: &[u8]) -> bool {
         !self.has_draft
             && self.values.len() <= self.changes_at_ack.len() + 1
             && self.values.contains(&value(names, &self.item, output))
     }
 
     /// Says whether an output lacks an acknowledged update, or may.
-    pub fn find(&self, names: &Names, output: &[u8], acked: &[&Text]) -> Option<Found> {
+    fn find(&self, names: &Names, output: &[u8], acked: &[&Text]) -> Option<Found> {
         let due = acked.iter().filter(|item| ***item == self.item).count();
         let at_last_ack = *self.changes_at_ack.get(due.checked_sub(1)?)?;
         let value = value(names, &self.item, output);
