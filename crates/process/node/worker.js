@@ -142,7 +142,7 @@ async function objectTree(value, parents) {
     for (const item of value) {
       items.push(await tree(item, parents));
     }
-    if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    if (ArrayBuffer.isView(value) || (Array.isArray(value) && properties(value).length === 0)) {
       return items;
     }
     members[`$${type}`] = items;
@@ -151,12 +151,46 @@ async function objectTree(value, parents) {
   } else if (hidesItsContent(value)) {
     throw new Opaque(`a ${type} in it keeps its content private`);
   }
-  for (const [key, member] of Object.entries(value)) {
-    if (member !== undefined) {
-      members[key] = await tree(member, parents);
-    }
+  for (const [key, member] of properties(value)) {
+    members[key] = await tree(member, parents);
   }
   return members;
+}
+
+/** An object's properties, without an array's items. Those that it does not list count if they hold plain data. */
+function properties(value) {
+  const isItem = (key) => Array.isArray(value) && (key === "length" || /^\d+$/.test(key));
+  const listed = Object.entries(value).filter(([key]) => !isItem(key));
+  const unlisted = [];
+  // An error's stack says nothing of the data.
+  let owner = value instanceof Error ? null : value;
+  for (; ![null, Object.prototype, Array.prototype].includes(owner); owner = Object.getPrototypeOf(owner)) {
+    for (const key of Object.getOwnPropertyNames(owner).filter((name) => !isItem(name))) {
+      const { get, enumerable } = Object.getOwnPropertyDescriptor(owner, key);
+      if (owner === value ? !enumerable : get && !String(get).includes("[native code]")) {
+        unlisted.push([key, plainData(value, key)]);
+      }
+    }
+  }
+  return [...listed, ...unlisted].filter(([, member]) => member !== undefined);
+}
+
+/** A property's value, unless that fails or leads to other instances. Those may have no end, or be a connection. */
+function plainData(value, key) {
+  const isPlain = (member, parents) => {
+    if (typeof member !== "object" || member === null || member instanceof Date || bytesOf(member)) {
+      return typeof member !== "function";
+    }
+    const isContainer = [null, Object.prototype, Array.prototype].includes(Object.getPrototypeOf(member));
+    const inner = [...parents, member];
+    return isContainer && !parents.includes(member) && Object.values(member).every((one) => isPlain(one, inner));
+  };
+  try {
+    const member = value[key];
+    return isPlain(member, []) ? member : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether an instance of a class may keep data in native code or in `#private` fields. */

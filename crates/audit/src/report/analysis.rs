@@ -75,7 +75,7 @@ impl<'a> Analysis<'a> {
             notes.add(audit, &row)?;
             touched.add(&row);
             match audit.entry(&row) {
-                Some(file) => files.add(file, row.seen.guard, row.seen.outcome),
+                Some(file) => files.add(file, &row),
                 None => unseen.add(&row),
             }
             rolled_back += u64::from(row.seen.rolled_back);

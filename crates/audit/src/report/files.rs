@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use scathe_engine::report::escape;
 use scathe_engine::report::words::{counted, listed};
-use scathe_evidence::audit::{Counts, Guard, Outcome};
+use scathe_evidence::audit::{Counts, Guard, Observation, Outcome};
 use scathe_evidence::{Entry, Tree};
+
+use super::rows::CaseRow;
 
 const MOST_NAMED: usize = 4;
 
@@ -21,6 +23,8 @@ pub struct FileKind<'a> {
     unseen: Option<&'a Entry>,
     /// The first few of them whose damage gave wrong data.
     unprotected: Vec<&'a Entry>,
+    /// How many of the silent errors came of swapping two files. The other file may be the one that matters.
+    swaps: u64,
 }
 
 /// The kinds of file, by their pattern. There are none unless the target is a folder.
@@ -38,9 +42,11 @@ impl<'a> Files<'a> {
         Self(kinds)
     }
 
-    pub fn add(&mut self, file: &'a Entry, guard: Guard, outcome: Outcome) {
+    pub fn add(&mut self, file: &'a Entry, row: &CaseRow) {
+        let Observation { guard, outcome, .. } = row.seen;
         let (Guard::Off, Some(kind)) = (guard, self.0.get_mut(file.group.as_str())) else { return };
         kind.counts.add(outcome);
+        kind.swaps += u64::from(outcome == Outcome::SilentError && row.case.damage() == "swap-files");
         if outcome == Outcome::Accepted {
             kind.unseen.get_or_insert(file);
         } else if outcome == Outcome::SilentError
@@ -73,7 +79,13 @@ impl<'a> Files<'a> {
             }
             vec![kind.name()]
         };
-        named(self.ranked().iter().filter(|kind| kind.counts.silent_error > 0).flat_map(names))
+        let mut kinds = self.ranked();
+        kinds.retain(|kind| kind.counts.silent_error > 0);
+        let is_read = |kind: &FileKind| kind.counts.silent_error > kind.swaps || kind.counts.refusal > 0;
+        if kinds.iter().any(is_read) {
+            kinds.retain(is_read);
+        }
+        named(kinds.iter().flat_map(names))
     }
 
     /// Names the files whose damage never reached the output. A kind that is unprotected is named as that.

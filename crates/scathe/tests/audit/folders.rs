@@ -287,3 +287,13 @@ fn one_secret_in_place_of_another_is_wrong_though_both_are_masked() {
         assert!(!ran.stdout.contains("33334444"), "{}", ran.stdout);
     }
 }
+
+#[test]
+fn a_file_that_is_never_read_is_not_unprotected_for_being_swapped() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir d; seq 300 > d/x.bak; seq 400 > d/x.dat");
+    let ran = sandbox.scathe("audit d --cases 60 -- cat {}/x.dat").exits(10);
+    assert!(sandbox.scathe(&format!("{} --format csv", ran.offered("report"))).stdout.contains("swap-files"));
+    let said = Vec::from_iter(ran.stdout.split_whitespace()).join(" ");
+    assert!(said.contains("unprotected: x.dat."), "{said}");
+}

@@ -140,6 +140,10 @@ fn changed_bytes_are_a_finding_unless_the_flow_allows_conversion() {
     let sandbox = fixtures(RECIPE);
     sandbox.flow("same", &[LOGIN, ENCODED, FETCH], "changes").exits(10).prints("with other bytes");
     sandbox.flow("converted", &[LOGIN, ENCODED, &FETCH.replace("same", "converted")], "changes").exits(0);
+    for flaw in ["empties", "asks-login"] {
+        let ran = sandbox.flow(flaw, &[LOGIN, ENCODED, &FETCH.replace("same", "converted")], flaw);
+        ran.exits(11).says("in place of the file");
+    }
     sandbox
         .flow("lost", &[LOGIN, ENCODED, &FETCH.replace("json:/name", "json:/other")], "")
         .exits(11)

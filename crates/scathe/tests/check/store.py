@@ -22,7 +22,8 @@ def stored_name(name: str) -> str:
 
 def store(name: str, content: bytes) -> int:
     is_sound = opens(name, content, decode=True) if name.endswith(".png") else name != ".."
-    kept = content[:-1] if FLAW == "changes" else content
+    login = b'<html><input type="password"></html>'
+    kept = {"changes": content[:-1], "empties": b"", "asks-login": login}.get(FLAW, content)
     FILES.append({"name": stored_name(name), "content": kept, "is_sound": is_sound, "polls": 0})
     return len(FILES) - 1
 

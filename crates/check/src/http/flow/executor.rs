@@ -15,7 +15,7 @@ use url::Origin;
 use super::cookies::Cookies;
 use super::request::is_whole_url;
 use super::values::{self, Values};
-use super::{Flow, Step, fetched};
+use super::{Content, Flow, Step, fetched};
 use crate::http::address::{Address, origins_of};
 use crate::http::client::{Client, LONGEST_BODY, Received};
 use crate::http::{Exchange, Offer, Secrets, message, secrets};
@@ -136,6 +136,14 @@ impl FlowExecutor {
             } else if step.content.is_some() {
                 let unread = |error| ProcessError::Start(format!("cannot read {:?}: {error}", file.name));
                 fetched::compare(file, &received, &mut stored).map_err(unread)?;
+                let is_converted = step.content == Some(Content::Converted)
+                    && stored.same_bytes == Some(false)
+                    && stored.runs_script != Some(true);
+                if let Some(other) = fetched::stand_in(file, &received).filter(|_| is_converted) {
+                    let failure = format!("request {number} of `fetch` gave {other} in place of the file");
+                    stored = Stored { failure: Some(failure), ..Stored::default() };
+                    break;
+                }
             }
         }
         stored.name = self.saved.get(STORED_NAME).map(values::as_text);

@@ -30,6 +30,20 @@ pub(super) fn compare(file: Offer, received: &Received, stored: &mut Stored) -> 
     Ok(())
 }
 
+/// Says what a response is instead, if no conversion of the file could give it.
+pub(super) fn stand_in(file: Offer, received: &Received) -> Option<&'static str> {
+    let text = received.response.text.to_ascii_lowercase();
+    let is_page = ["<!doctype html", "<html"].iter().any(|start| text.trim_start().starts_with(start));
+    let is_medium = ["image/", "audio/", "video/"].iter().any(|kind| file.mime.starts_with(kind));
+    let has_password =
+        ["type=password", "type=\"password", "type='password"].iter().any(|field| text.contains(field));
+    if text.is_empty() {
+        Some("an empty body")
+    } else {
+        (is_page && (has_password || (is_medium && !text.contains("<svg")))).then_some("a web page")
+    }
+}
+
 fn has_script(text: &str) -> bool {
     text.to_ascii_lowercase().contains("<script")
 }
