@@ -63,6 +63,7 @@ impl Calibration {
             remade: Vec::new(),
             unfinished_item: None,
             unchanged_item: None,
+            batched_item: None,
             removed_line: None,
             writer_repeats: true,
             limits,
@@ -187,8 +188,9 @@ impl Calibration {
             }
         }
         self.control.unfinished_item.clone_from(&items.unfinished);
-        self.control.unchanged_item =
-            items.unchanged.as_ref().or(items.repeated(turns, &self.outputs)).cloned();
+        let repeated = items.repeated(turns, &self.outputs).or(items.repeated_by_a_thread(turns));
+        self.control.unchanged_item = items.unchanged.as_ref().or(repeated).cloned();
+        self.control.batched_item = items.with_shared_writes().cloned();
         self.control.removed_line = items.removed_line();
         self.items = Some(items);
         Ok(())

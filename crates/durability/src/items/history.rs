@@ -16,7 +16,7 @@ pub type Timeline<'a> = BTreeMap<u32, &'a [u8]>;
 
 /// The values that an item takes in the record.
 pub struct History {
-    pub item: Text,
+    item: Text,
     /// Its lines at the start, and after each change.
     values: Vec<Vec<u8>>,
     /// How many changes there had been at each of its acknowledgements.
@@ -24,7 +24,7 @@ pub struct History {
     /// Whether a value that no commit has is only a step to the next.
     has_draft: bool,
     /// Whether each update is one change. Otherwise some share a write, or another item's change its lines too.
-    pub is_exact: bool,
+    is_exact: bool,
 }
 
 impl Items {
@@ -42,6 +42,17 @@ impl Items {
     /// Learns the values of an item that is out of step, from the commits and the states between them.
     pub fn add_history(&mut self, item: &[u8], commits: &[Commit], timeline: &Timeline) {
         self.histories.push(History::new(&self.names, &text(item), commits, timeline));
+    }
+
+    pub(super) fn shows_each_update(&self, item: &Text) -> bool {
+        self.histories.iter().any(|history| history.item == *item && history.is_exact)
+    }
+
+    /// The first item whose lines change, but less often than it is acknowledged.
+    pub fn with_shared_writes(&self) -> Option<&Text> {
+        let is_short =
+            |history: &&History| (2..=history.changes_at_ack.len()).contains(&history.values.len());
+        self.histories.iter().find(is_short).map(|history| &history.item)
     }
 
     /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one

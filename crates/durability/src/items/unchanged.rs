@@ -2,10 +2,13 @@
 //!
 //! No state can lack such an item. It may be an update that was never saved, or only stand in another row's value.
 
+use std::collections::HashMap;
+
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Commit, Op};
 
 use super::removed::unexplained;
+use super::updates::Updates;
 use super::{Items, Names, count};
 
 /// Returns the first such item. `outputs` has the reader's for each commit, or `None` where it failed.
@@ -64,13 +67,21 @@ impl Turns<'_> {
         !self.has_server || since.any(|call| matches!(call.op, Op::Print { answered: true, .. }))
     }
 
-    /// Whether one thread printed all acknowledgements, and made a new request for each but the first.
-    fn is_one_by_one(&self) -> bool {
-        let thread = |index: usize| match self.calls.get(self.commits[index].at as usize)?.op {
+    /// The thread that printed a commit's line.
+    fn thread(&self, index: usize) -> Option<u32> {
+        match self.calls.get(self.commits[index].at as usize)?.op {
             Op::Print { thread, .. } => Some(thread),
             _ => None,
-        };
-        (2..self.commits.len() - 1).all(|index| self.is_apart(index) && thread(index) == thread(1))
+        }
+    }
+
+    fn has_one_thread(&self) -> bool {
+        (2..self.commits.len() - 1).all(|index| self.thread(index) == self.thread(1))
+    }
+
+    /// Whether one thread printed all acknowledgements, and made a new request for each but the first.
+    fn is_one_by_one(&self) -> bool {
+        self.has_one_thread() && (2..self.commits.len() - 1).all(|index| self.is_apart(index))
     }
 }
 
@@ -87,7 +98,7 @@ impl Items {
             else {
                 continue;
             };
-            if self.histories.iter().any(|history| history.item == *item && history.is_exact) {
+            if self.shows_each_update(item) {
                 continue;
             }
             let mut lines = outputs[index..]
@@ -103,5 +114,24 @@ impl Items {
             first = first.or(Some(item));
         }
         first
+    }
+
+    /// Returns the first item that one of several threads acknowledges twice, with a request and no change in between.
+    /// Its two updates were not in flight together, so they cannot have shared a write.
+    pub fn repeated_by_a_thread(&self, turns: &Turns) -> Option<&Text> {
+        let is_repeated = |updates: &&Updates| {
+            let acks = (0..turns.commits.len())
+                .filter(|&index| turns.commits[index].item.as_ref() == Some(&updates.item));
+            let acks: Vec<_> = acks.zip(&updates.values[1..]).collect();
+            acks.chunk_by(|one, next| one.1 == next.1).any(|unchanged| {
+                let mut first_of_thread = HashMap::new();
+                unchanged.iter().any(|&(index, _)| {
+                    let first = *first_of_thread.entry(turns.thread(index)).or_insert(index);
+                    (first + 1..=index).any(|later| turns.is_apart(later))
+                })
+            })
+        };
+        let candidates = self.updates.iter().filter(|updates| !self.shows_each_update(&updates.item));
+        candidates.filter(|_| !turns.has_one_thread()).find(is_repeated).map(|updates| &updates.item)
     }
 }

@@ -7,11 +7,11 @@ use super::Names;
 
 /// What the commits show of one such item.
 pub struct Updates {
-    item: Text,
+    pub item: Text,
     /// Whether its own lines tell its value. If not, all of an output does.
     has_own_lines: bool,
     /// Its value at the start, and at each of its acknowledgements.
-    values: Vec<Vec<u8>>,
+    pub values: Vec<Vec<u8>>,
     last: Vec<u8>,
 }
 

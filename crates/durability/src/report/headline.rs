@@ -127,7 +127,7 @@ impl Durability<'_> {
         let files = left.0.iter().filter(|(_, item)| unsynced.contains(&item.node));
         let files = listed(files.take(MOST_FILES).map(|(path, _)| name(&path.into())));
         (!files.is_empty()).then(|| {
-            let words = Message::from(format!("The writer never syncs {files}, and the reader shows no loss there."));
+            let words = Message::from(format!("The writer leaves {files} unsynced, and the reader shows no loss there."));
             message! { (words.with_marked_code()) " If such a file holds data, have " (Flag::Read) " print it." }
         })
     }
@@ -154,6 +154,16 @@ impl Durability<'_> {
         }
         if summary.verdict == Verdict::Pass && summary.counts.lost == 0 {
             scope.extend(self.unread_files());
+        }
+        if summary.verdict == Verdict::Pass
+            && let Some(item) = self.first_control()?.and_then(|control| control.batched_item)
+        {
+            let words = format!(
+                "The reader shows fewer values of {} than it has acknowledgements, as it does under group commit. An update \
+                 that a later one replaced cannot show a loss. To check each, give each an item of its own.",
+                name(&item)
+            );
+            scope.push(Message::from(words).with_marked_code());
         }
         if summary.verdict == Verdict::Pass && spec.slow_client {
             scope.push(

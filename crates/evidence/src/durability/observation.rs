@@ -206,6 +206,9 @@ pub struct Control {
     /// An item that the reader shows in the same way before and after it is acknowledged. No state can lack that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unchanged_item: Option<Text>,
+    /// An item that changes less often than it is acknowledged. If that passes, its updates are taken to share writes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batched_item: Option<Text>,
     /// With items: a line of old data that the writer removes when nothing goes wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removed_line: Option<Text>,

@@ -109,7 +109,9 @@ fn a_writer_may_empty_the_folder() {
 fn a_pass_names_an_unsynced_file_that_the_reader_leaves_out() {
     let sandbox = sandbox();
     let writer = python(&sandbox, "put('g', b'new'); replace('f', b'new')");
-    durability(&sandbox, &format!("text --read 'cat {{}}/f' {writer}")).exits(0).prints("never syncs `g`");
+    durability(&sandbox, &format!("text --read 'cat {{}}/f' {writer}"))
+        .exits(0)
+        .prints("leaves `g` unsynced");
 }
 
 #[test]

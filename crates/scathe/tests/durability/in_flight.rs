@@ -3,11 +3,14 @@
 use crate::harness::Sandbox;
 use crate::{durability, python};
 
-/// `put` appends its values of `k` to a log in one write.
-const LOG: &str = "log = os.open('log', os.O_WRONLY | os.O_APPEND)
+/// `put` appends its values of `k` to a log in one write. `ack_apart` takes a new thread for each line.
+const LOG: &str = "import threading
+log = os.open('log', os.O_WRONLY | os.O_APPEND)
 def put(*values): os.write(log, ''.join(f'k {value}\\n' for value in values).encode())
 def sync(): os.fsync(log)
 def ack(times=1): [os.write(1, b'saved k\\n') for _ in range(times)]
+def ack_apart(times):
+    for _ in range(times): client = threading.Thread(target=ack); client.start(); client.join()
 ";
 
 fn updates(steps: &str, exit: i32, words: &str) {
@@ -46,10 +49,8 @@ fn updates_that_share_a_sync_pass() {
 fn updates_that_share_a_write_cannot_be_counted() {
     // The reader shows the same in both, and only the first loses an acknowledged update.
     for (first, last) in [("'a', 'b'", "'x', 'y', 'z'"), ("'a', 'x', 'b'", "'y', 'z'")] {
-        let steps = format!(
-            "import threading; client = threading.Thread(target=ack, args=[3])\n\
-             put({first}); sync(); put('c'); ack(3); put({last}); sync(); client.start()"
-        );
+        let steps =
+            format!("put({first}); sync(); put('c'); ack_apart(3); put({last}); sync(); ack_apart(3)");
         updates(&steps, 12, "Several updates of it were in flight");
     }
 }
@@ -94,4 +95,14 @@ for value in b'first', b'second':
         let ran = durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit);
         sandbox.scathe(ran.offered("verify")).exits(0);
     }
+}
+
+#[test]
+fn updates_share_a_write_only_if_they_are_of_different_threads() {
+    updates("put('a', 'b'); sync(); ack_apart(2); put('c'); sync(); ack()", 0, "fewer values of `k`");
+    updates(
+        "put('a'); sync(); ack(); ack_apart(1); ack(); put('c'); sync(); ack()",
+        12,
+        "brings no new state",
+    );
 }

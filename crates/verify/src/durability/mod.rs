@@ -207,7 +207,9 @@ impl<'a> Checker<'a> {
                 first.removed_line.is_none() == items.removed_words.is_empty(),
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
-            let repeated = items.repeated(self.spec, &self.record.calls);
+            let repeated = items
+                .repeated(self.spec, &self.record.calls)
+                .or(items.repeated_by_a_thread(self.spec, &self.record.calls));
             ensure!(
                 first.unchanged_item.as_ref()
                     == items.unchanged().or(items.first_update_unseen()).or(repeated),

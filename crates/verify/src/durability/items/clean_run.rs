@@ -88,18 +88,8 @@ impl Items {
         let mut idle =
             Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
         idle.retain(|(_, item)| !self.shows_each_update(item.as_bytes()));
-        let is_answered = |at: u32| {
-            calls.get(at as usize + 1).is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
-        };
-        let has_own_request = |commit: usize| {
-            spec.server.is_none() || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered)
-        };
-        let threads = spec.commits[1..].iter().filter_map(|commit| match calls.get(commit.at as usize)?.op {
-            Op::Print { thread, .. } => Some(thread),
-            _ => None,
-        });
-        let is_serial =
-            (2..self.commits.len() - 1).all(has_own_request) && HashSet::<_>::from_iter(threads).len() <= 1;
+        let has_own_request = |commit: usize| has_own_request(spec, calls, commit);
+        let is_serial = (2..self.commits.len() - 1).all(has_own_request) && thread_count(spec, calls) <= 1;
         let is_repeat = |&(commit, item): &(usize, &Text)| {
             let (earlier, later) = self.commits.split_at(commit);
             let own =
@@ -112,6 +102,32 @@ impl Items {
                 })
         };
         idle.first().filter(|_| idle.iter().all(is_repeat)).map(|(_, item)| *item)
+    }
+
+    /// If several threads print: the first item with no exact history that one of them acknowledges twice, while all its
+    /// acknowledgements from the one to the other show the same value. A server must have answered a request meanwhile.
+    pub fn repeated_by_a_thread(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
+        let is_repeated = |item: &[u8]| {
+            let acks = &self.history(item)[1..];
+            let in_lines = self.has_value_in_lines(item);
+            let value = |commit| {
+                if in_lines { self.own_lines(item, self.output(commit)) } else { vec![self.output(commit)] }
+            };
+            (0..acks.len()).any(|at| {
+                let first = acks[at];
+                let mut unchanged = acks[at + 1..].iter().take_while(|&&later| value(later) == value(first));
+                unchanged.any(|&later| {
+                    thread(spec, calls, later) == thread(spec, calls, first)
+                        && (first + 1..=later).any(|commit| has_own_request(spec, calls, commit))
+                })
+            })
+        };
+        let mut seen = HashSet::new();
+        let mut items =
+            self.commits.iter().flat_map(|(_, item)| item).filter(|item| seen.insert(item.as_bytes()));
+        items
+            .find(|item| !self.shows_each_update(item.as_bytes()) && is_repeated(item.as_bytes()))
+            .filter(|_| thread_count(spec, calls) > 1)
     }
 
     /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
@@ -206,4 +222,24 @@ impl Items {
             !passes_item && (is_no_value(&then[part.clone()]) || last[whole].starts_with(&then[part]))
         })
     }
+}
+
+/// Whether a server, if there is one, has answered a new request since the commit before.
+fn has_own_request(spec: &Spec, calls: &[Call], commit: usize) -> bool {
+    let is_answered = |at: u32| {
+        calls.get(at as usize + 1).is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
+    };
+    spec.server.is_none() || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered)
+}
+
+/// The thread that prints a commit's line.
+fn thread(spec: &Spec, calls: &[Call], commit: usize) -> Option<u32> {
+    match calls.get(spec.commits[commit].at as usize)?.op {
+        Op::Print { thread, .. } => Some(thread),
+        _ => None,
+    }
+}
+
+fn thread_count(spec: &Spec, calls: &[Call]) -> usize {
+    HashSet::<_>::from_iter((1..spec.commits.len()).filter_map(|commit| thread(spec, calls, commit))).len()
 }

@@ -28,7 +28,7 @@ impl Items {
     }
 
     /// Whether an item's lines differ among its acknowledgements, and so hold its value.
-    fn has_value_in_lines(&self, item: &[u8]) -> bool {
+    pub(super) fn has_value_in_lines(&self, item: &[u8]) -> bool {
         let own = |commit: usize| self.own_lines(item, self.output(commit));
         !self.by_words && self.history(item)[1..].windows(2).any(|pair| own(pair[0]) != own(pair[1]))
     }
