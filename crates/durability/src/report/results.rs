@@ -8,11 +8,11 @@ use scathe_engine::report::results::{Entries, Entry, Fields, Results, Setting, S
 use scathe_engine::report::words::counted;
 use scathe_engine::report::{Headline, commands, escape};
 use scathe_evidence::durability::{Found, Outcome, Summary, input};
-use scathe_evidence::{Result, Verdict};
+use scathe_evidence::{Result, Sha256, Verdict};
 use serde_json::{Value, json};
 
 use super::calls::{call_words, moment};
-use super::remedy::Blame;
+use super::remedy::{Blame, Diagnosis};
 use super::text::last_of_log;
 use super::{Durability, StateRow};
 
@@ -41,22 +41,7 @@ impl Results for Durability<'_> {
             let diagnosis = blame.of_bad(&row);
             Ok(Entry {
                 identity: match &diagnosis {
-                    Some(diagnosis) => {
-                        // Of many numbered files, each run samples others.
-                        let files = diagnosis
-                            .files
-                            .iter()
-                            .chain(blame.last_changed_file(case))
-                            .map(|file| file.replace(|letter: char| letter.is_ascii_digit(), ""));
-                        let is_whole = matches!(seen.found, Found::Commit(_));
-                        identity(&(
-                            case.fault,
-                            seen.outcome,
-                            is_whole,
-                            &diagnosis.sort,
-                            Vec::from_iter(files),
-                        ))
-                    }
+                    Some(diagnosis) => identity_of_bad(&row, diagnosis, &blame),
                     None => identity(&case),
                 },
                 id: escape::line(&case.id),
@@ -83,6 +68,11 @@ impl Results for Durability<'_> {
 
     fn is_inconclusive(&self) -> Result<bool> {
         Ok(self.folder.summary::<Summary>()?.verdict == Verdict::Unknown)
+    }
+
+    fn rules_out_other_findings(&self) -> Result<bool> {
+        let Summary { verdict, sampled, .. } = self.summary()?;
+        Ok(verdict == Verdict::Pass || (verdict == Verdict::Fail && !sampled))
     }
 
     fn headline(&self) -> Result<Headline> {
@@ -132,6 +122,14 @@ impl Durability<'_> {
         fields.extend(last_of_log(&seen.server_log).into_iter().map(|line| ("log", line)));
         fields
     }
+}
+
+fn identity_of_bad(StateRow { case, seen, .. }: &StateRow, diagnosis: &Diagnosis, blame: &Blame) -> Sha256 {
+    let files = diagnosis.files.iter().chain(blame.last_changed_file(case));
+    // Of many numbered files, each run samples others.
+    let files: Vec<_> = files.map(|file| file.replace(|letter: char| letter.is_ascii_digit(), "")).collect();
+    let is_whole = matches!(seen.found, Found::Commit(_));
+    identity(&(case.fault, seen.outcome, is_whole, &diagnosis.sort, files))
 }
 
 fn len(range: &Range<u64>) -> u64 {

@@ -34,6 +34,11 @@ pub trait Results {
     /// Whether a stored verdict is UNKNOWN.
     fn is_inconclusive(&self) -> Result<bool>;
 
+    /// Whether an older run's finding is fixed if this one lacks it. That takes findings which are known by their cause.
+    fn rules_out_other_findings(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The one verdict to show first.
     fn headline(&self) -> Result<Headline>;
 

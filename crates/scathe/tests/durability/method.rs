@@ -45,7 +45,9 @@ def safe(path): replace(path, b'2')
         durability(&sandbox, &job(mistake, "safe")).exits(10);
         let again =
             |users, orders| sandbox.scathe(&format!("durability --baseline ev {}", job(users, orders)));
-        again(mistake, "safe").exits(0);
+        again(mistake, "safe").exits(0).prints(" 0 fixed");
+        let found = sandbox.scathe("report ev --format json").json()["findings"].take();
+        again("safe", "safe").exits(0).prints(&format!("0 known, {found} fixed"));
         again(mistake, mistake).exits(10);
         again("safe", mistake).exits(10);
         durability(&sandbox, &job(mistake, mistake))

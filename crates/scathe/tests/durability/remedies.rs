@@ -229,7 +229,7 @@ map[8192:8196] = b'data'; map.flush({offset}, 4096); map[:1] = b'N'; map.flush(0
             &format!("mapped --faults power --read 'sh read.sh {{}}' {}", python(&sandbox, &script)),
         )
     };
-    run(0).exits(10).prints("the range of its own sync leaves out the write at byte 8,192");
+    run(0).exits(10).prints("the range of its own sync leaves a write out");
     run(8192).exits(0);
 }
 

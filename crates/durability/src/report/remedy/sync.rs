@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use scathe_engine::bookkeeping::holds_diagnostics;
-use scathe_engine::report::words::number;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
@@ -57,14 +56,12 @@ impl Run<'_> {
                     .rfind(|&&call| !self.is_in_tmpdir(call))
                     .filter(|_| is_promise && call.op.changes_names());
                 let call = last.map_or(call, |&last| &self.calls[last as usize]);
-                let why = match self.left_out_of_sync(culprit) {
-                    Some((offset, sync)) if sync < place => {
-                        format!("; the range of its own sync leaves out the write at byte {}", number(offset))
-                    }
-                    _ if self.is_only_synced_empty(culprit) => {
-                        "; its sync comes before its data, so flush first".into()
-                    }
-                    _ => String::new(),
+                let why = if self.sync_that_misses(culprit).is_some_and(|sync| sync < place) {
+                    "; the range of its own sync leaves a write out"
+                } else if self.is_only_synced_empty(culprit) {
+                    "; its sync comes before its data, so flush first"
+                } else {
+                    ""
                 };
                 return (culprit, Some(format!("{} before {next}{why}", what_to_sync(call))));
             }
@@ -126,15 +123,15 @@ impl Run<'_> {
         holds_diagnostics(self.tree, self.calls[call as usize].path.as_path())
     }
 
-    /// Returns where a write begins, and the next sync of its file, if that is of a range which leaves it out.
-    fn left_out_of_sync(&self, write: u32) -> Option<(u64, u32)> {
+    /// Returns the next sync of a write's file, if that is of a range which leaves the write out.
+    fn sync_that_misses(&self, write: u32) -> Option<u32> {
         let Op::Write { node, offset, len, .. } = self.calls[write as usize].op else { return None };
         let mut later = (write..).zip(&self.calls[write as usize..]);
         let (sync, range) = later.find_map(|(index, call)| match &call.op {
             Op::Sync { node: of, range, .. } if *of == node => Some((index, range.as_ref())),
             _ => None,
         })?;
-        range.filter(|range| offset < range.start || range.end < offset + len).map(|_| (offset, sync))
+        range.filter(|range| offset < range.start || range.end < offset + len).map(|_| sync)
     }
 
     /// Returns the line or the exit by which a lost call was acknowledged.
@@ -157,8 +154,8 @@ impl Run<'_> {
             kept.find(|&call| is_wanted(&self.calls[call as usize].op, file) && !self.is_of_diagnostics(call))
         };
         let after_sync = self
-            .left_out_of_sync(culprit)
-            .and_then(|(_, sync)| (sync..case.at).find(|&call| changes_disk(&self.calls[call as usize].op)));
+            .sync_that_misses(culprit)
+            .and_then(|sync| (sync..case.at).find(|&call| changes_disk(&self.calls[call as usize].op)));
         [first(gives_name_to), first(moves_on_from), after_sync].into_iter().flatten().collect()
     }
 

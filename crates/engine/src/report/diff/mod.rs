@@ -5,6 +5,7 @@ mod html;
 mod matching;
 mod text;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use scathe_evidence::Folder;
@@ -112,6 +113,11 @@ fn compare(
             totals.notes.push(prefixed(part, "The older run does not have this reader."));
             continue;
         };
+        if newer.rules_out_other_findings()? {
+            let gone = findings_gone(&**older, &*newer)?;
+            totals.fixed += gone;
+            totals.only_old = totals.only_old.saturating_sub(gone);
+        }
         let mut notes = differences(&**older, &*newer);
         if let Some(changed) = changed_output(&**older, &*newer)? {
             totals.clean_output_changed |= changed.fails;
@@ -126,6 +132,18 @@ fn compare(
         totals.notes.push(prefixed(part, "The newer run does not have this reader."));
     }
     Ok(totals)
+}
+
+/// Counts the older run's findings that the newer lacks, though it has cases of their class.
+fn findings_gone(older: &dyn Results, newer: &dyn Results) -> scathe_evidence::Result<u64> {
+    let entries = newer.entries()?.map(|entry| entry.map(|entry| (entry.identity, entry.class)));
+    let (identities, classes): (HashSet<_>, HashSet<_>) = entries.collect::<scathe_evidence::Result<_>>()?;
+    older.entries()?.try_fold(0, |count, entry| {
+        let Entry { identity, class, severity, .. } = entry?;
+        let is_gone =
+            severity == Severity::Finding && classes.contains(&class) && !identities.contains(&identity);
+        Ok(count + u64::from(is_gone))
+    })
 }
 
 impl Totals {
