@@ -75,7 +75,7 @@ impl History {
     fn new(names: &Names, item: &Text, commits: &[Commit], timeline: &Timeline) -> Self {
         let own = item.as_bytes();
         let outputs: Vec<_> = timeline.iter().map(|(&at, &output)| (at, output)).collect();
-        let mut values = vec![value(names, item, timeline.get(&0).copied().unwrap_or_default())];
+        let mut values = vec![names.value(own, timeline.get(&0).copied().unwrap_or_default())];
         let (mut changed_at, mut has_draft, mut is_alone) = (Vec::new(), false, true);
         for pair in outputs.windows(2) {
             let [(earlier, before), (at, after)] = [pair[0], pair[1]];
@@ -83,7 +83,7 @@ impl History {
             if !changes(own) {
                 continue;
             }
-            let next = value(names, item, after);
+            let next = names.value(own, after);
             if let [.., old, middle] = &values[..]
                 && commits.iter().all(|commit| commit.at != earlier)
             {
@@ -103,14 +103,14 @@ impl History {
     fn vouches_for(&self, names: &Names, output: &[u8]) -> bool {
         !self.has_draft
             && self.values.len() <= self.changes_at_ack.len() + 1
-            && self.values.contains(&value(names, &self.item, output))
+            && self.values.contains(&names.value(self.item.as_bytes(), output))
     }
 
     /// Says whether an output lacks an acknowledged update, or may.
     fn find(&self, names: &Names, output: &[u8], acked: &[&Text]) -> Option<Found> {
         let due = acked.iter().filter(|item| ***item == self.item).count();
         let at_last_ack = *self.changes_at_ack.get(due.checked_sub(1)?)?;
-        let value = value(names, &self.item, output);
+        let value = names.value(self.item.as_bytes(), output);
         let changes = self.values.iter().rposition(|known| *known == value)?;
 
         // The updates that show no change of their own may lie before this value or after it.
@@ -124,10 +124,6 @@ impl History {
             (has_too_few || (has_gone_back && !has_enough)).then_some(Found::InDoubt)
         }
     }
-}
-
-fn value(names: &Names, item: &Text, output: &[u8]) -> Vec<u8> {
-    names.lines_with(item.as_bytes(), output).join(&b'\n')
 }
 
 /// Whether a value starts as the next one and ends as the one before, as while it is overwritten. Numbers often do.

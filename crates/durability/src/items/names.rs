@@ -105,6 +105,11 @@ impl Names {
         !self.places(item, output).is_empty()
     }
 
+    /// The lines of an item, as one text.
+    pub(super) fn value(&self, item: &[u8], output: &[u8]) -> Vec<u8> {
+        self.lines_with(item, output).join(&b'\n')
+    }
+
     pub(super) fn lines_with<'a>(&self, item: &[u8], output: &'a [u8]) -> Vec<&'a [u8]> {
         let mut lines = Vec::new();
         for at in self.places(item, output) {

@@ -37,11 +37,7 @@ impl Updates {
     }
 
     fn value(&self, names: &Names, output: &[u8]) -> Vec<u8> {
-        if self.has_own_lines {
-            names.lines_with(self.item.as_bytes(), output).join(&b'\n')
-        } else {
-            output.to_vec()
-        }
+        if self.has_own_lines { names.value(self.item.as_bytes(), output) } else { output.to_vec() }
     }
 
     /// Returns the item if its first acknowledgement shows it as it was. No state can then lack that update.

@@ -199,7 +199,7 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     if follows_user(before) {
         return Some(Span::new(literal.clone(), b"password"));
     } else if let Some(call) = before.strip_suffix(b"(") {
-        let function = call[name_start(call, call.len())..].rsplit(|&byte| byte == b'.').next()?;
+        let function = function_name(call);
         let takes_password = lists("decrypt encrypt authenticate", function)
             || (function.starts_with(b"set") && announces(function, &source[literal.clone()]));
         return takes_password.then(|| Span::new(literal.clone(), b"password"));
@@ -231,23 +231,26 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
 
 /// Whether a text ends in the first argument of a call such as `putenv('NAME'` or `setdefault('NAME'`.
 fn sets_by_name(before: &[u8]) -> bool {
-    let Some(open) = before.iter().rposition(|byte| b"(),".contains(byte)).filter(|&at| before[at] == b'(')
-    else {
-        return false;
-    };
-    let function =
-        before[name_start(before, open)..open].rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-    [&b"set"[..], b"put", b"add"].iter().any(|verb| function.starts_with(verb))
+    before_first_argument(before)
+        .map(function_name)
+        .is_some_and(|function| [&b"set"[..], b"put", b"add"].iter().any(|verb| function.starts_with(verb)))
+}
+
+/// Returns what stands before the bracket, if a text ends in the first argument after that.
+fn before_first_argument(text: &[u8]) -> Option<&[u8]> {
+    let open = text.iter().rposition(|byte| b"(),".contains(byte))?;
+    (text[open] == b'(').then(|| &text[..open])
+}
+
+/// Returns the name that a text ends in, without the objects that lead to it.
+fn function_name(call: &[u8]) -> &[u8] {
+    call[name_start(call, call.len())..].rsplit(|&byte| byte == b'.').next().unwrap_or_default()
 }
 
 /// Whether a password comes next, as after `auth=('user',`, `BasicAuth(user,` or `ftp.login('user',`.
 fn follows_user(before: &[u8]) -> bool {
-    let Some(before) = before.strip_suffix(b",") else { return false };
-    let Some(open) = before.iter().rposition(|byte| b"(),".contains(byte)).filter(|&at| before[at] == b'(')
-    else {
-        return false;
-    };
-    let name = before[..open].trim_ascii_end();
+    let Some(call) = before.strip_suffix(b",").and_then(before_first_argument) else { return false };
+    let name = call.trim_ascii_end();
     let name = name.strip_suffix(b"=").unwrap_or(name).trim_ascii_end().to_ascii_lowercase();
     name.ends_with(b"auth") || name.ends_with(b"login")
 }

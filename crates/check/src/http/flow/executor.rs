@@ -139,7 +139,7 @@ impl FlowExecutor {
                 let is_converted = step.content == Some(Content::Converted)
                     && stored.same_bytes == Some(false)
                     && stored.runs_script != Some(true);
-                if let Some(other) = fetched::stand_in(file, &received).filter(|_| is_converted) {
+                if is_converted && let Some(other) = fetched::stand_in(file, &received) {
                     let failure = format!("request {number} of `fetch` gave {other} in place of the file");
                     stored = Stored { failure: Some(failure), ..Stored::default() };
                     break;
