@@ -6,15 +6,15 @@ use std::time::{Duration, SystemTime};
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
-use scathe_evidence::durability::{Control, Fault, Found, input};
+use scathe_evidence::durability::{Commit, Control, Fault, Found, input};
 use scathe_evidence::{At, Ending, Extent, Shard};
 use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
-use crate::between::{self, Between};
+use crate::between::Between;
 use crate::excerpt::CHUNK;
 use crate::frozen::Frozen;
-use crate::items::{self, Items, Timeline, Turns};
+use crate::items::{self, Items, Moment};
 use crate::listing::Listing;
 use crate::outcome::succeeded;
 use crate::programs::Programs;
@@ -34,7 +34,7 @@ pub struct Calibration {
     pub versions: Option<Versions>,
     /// With items: the reader's output for each commit, unless it failed, and what those say.
     pub outputs: Vec<Option<Vec<u8>>>,
-    pub between: Vec<Between>,
+    pub between: Between,
     pub items: Option<Items>,
     /// The reader's output for the last commit, if the plan has a reader.
     pub new_output: Option<Extent>,
@@ -63,7 +63,6 @@ impl Calibration {
             remade: Vec::new(),
             unfinished_item: None,
             unchanged_item: None,
-            batched_item: None,
             removed_line: None,
             writer_repeats: true,
             limits,
@@ -74,7 +73,7 @@ impl Calibration {
             new: frozen.new_state(),
             versions: None,
             outputs: Vec::new(),
-            between: Vec::new(),
+            between: Between::default(),
             items: None,
             new_output: None,
             sample: None,
@@ -106,14 +105,9 @@ impl Calibration {
         } else {
             calibration.versions = Some(Versions::of(frozen)?);
         }
-        let turns =
-            Turns { commits: &spec.commits, calls: &frozen.record.calls, has_server: spec.server.is_some() };
         if spec.has_items() {
-            calibration.learn_items(
-                frozen,
-                &turns,
-                &mut Runner::new(programs, &frozen.start, needs.limits(&spec.tuning)),
-            )?;
+            calibration
+                .learn_items(frozen, &mut Runner::new(programs, &frozen.start, needs.limits(&spec.tuning)))?;
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {
@@ -122,7 +116,8 @@ impl Calibration {
         calibration.repeat(runner, store)?;
         if spec.faults.contains(&Fault::Io) {
             calibration.write_again(frozen, runner, &mut needs)?;
-            calibration.control.writer_repeats &= !turns.has_racing_updates(&calibration.outputs);
+            calibration.control.writer_repeats &=
+                !items::has_racing_updates(spec, &frozen.record.calls, &calibration.outputs);
         }
 
         calibration.control.limits = needs.limits(&spec.tuning);
@@ -174,26 +169,33 @@ impl Calibration {
     }
 
     /// Learns what the record says of each item.
-    fn learn_items(&mut self, frozen: &Frozen, turns: &Turns, runner: &mut Runner) -> Result<()> {
-        let mut items = Items::new(turns.commits, &self.outputs);
-        let out_of_step = items.out_of_step(turns.commits, &self.outputs);
-        if !out_of_step.is_empty() {
-            self.between = between::read(frozen, runner, &self.control.commits)?;
-            let outputs = turns.commits.iter().zip(&self.outputs);
-            let mut timeline: Timeline =
-                outputs.filter_map(|(commit, output)| Some((commit.at, output.as_deref()?))).collect();
-            timeline.extend(self.between.iter().map(|state| (state.at, &state.output[..])));
-            for item in out_of_step {
-                items.add_history(&item, turns.commits, &timeline);
-            }
+    fn learn_items(&mut self, frozen: &Frozen, runner: &mut Runner) -> Result<()> {
+        let commits = &frozen.spec.commits;
+        let mut items = Items::new(commits, &self.outputs);
+        if items.needs_timeline() {
+            self.between.read_calls(frozen, runner, &self.control.commits)?;
+            items.learn_histories(commits, &self.timeline(commits));
+            self.between.read_inside_writes(frozen, runner, &Vec::from_iter(items.uncounted().cloned()))?;
+            items.learn_histories(commits, &self.timeline(commits));
         }
         self.control.unfinished_item.clone_from(&items.unfinished);
-        let repeated = items.repeated(turns, &self.outputs).or(items.repeated_by_a_thread(turns));
-        self.control.unchanged_item = items.unchanged.as_ref().or(repeated).cloned();
-        self.control.batched_item = items.with_shared_writes().cloned();
+        self.control.unchanged_item = items.unchanged.as_ref().or(items.uncounted().next()).cloned();
         self.control.removed_line = items.removed_line();
         self.items = Some(items);
         Ok(())
+    }
+
+    /// All that the reader gave for states of the record, in their order.
+    fn timeline(&self, commits: &[Commit]) -> Vec<Moment<'_>> {
+        let of_commits = commits.iter().zip(&self.outputs).filter_map(|(commit, output)| {
+            Some(Moment { at: commit.at, output: output.as_deref()?, is_commit: true })
+        });
+        let readings = self.between.readings.iter();
+        let others =
+            readings.map(|reading| Moment { at: reading.at, output: &reading.output, is_commit: false });
+        let mut timeline: Vec<_> = of_commits.chain(others).collect();
+        timeline.sort_by_key(|moment| moment.at);
+        timeline
     }
 
     /// Reads a commit's state again, which must hold the same.

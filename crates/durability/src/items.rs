@@ -19,13 +19,13 @@ use scathe_evidence::durability::{Commit, Found};
 
 use self::halves::Halves;
 use self::history::History;
-pub use self::history::Timeline;
-pub use self::names::{Names, holds};
+pub use self::history::Moment;
+pub use self::names::{Names, holds, places};
 pub use self::records::{in_order, layout};
 use self::removed::Removed;
 use self::row_numbers::RowNumbers;
-pub use self::unchanged::Turns;
 use self::updates::Updates;
+pub use self::updates::has_racing_updates;
 use self::values::{Values, shape};
 use crate::acks::text;
 
@@ -114,9 +114,7 @@ impl Items {
                 .cloned(),
         };
         let updates = Updates::all(&names, commits, outputs, by_words);
-        let unchanged = unchanged::item(&names, commits, outputs, by_words)
-            .or_else(|| updates.iter().find_map(Updates::if_unseen))
-            .cloned();
+        let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let halves = if by_words { Halves::default() } else { Halves::new(&names, commits, outputs) };

@@ -31,6 +31,7 @@ mod run;
 mod runner;
 mod second_fault;
 mod sight;
+mod slow_client;
 mod start;
 mod state;
 mod verdict;

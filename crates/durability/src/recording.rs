@@ -25,7 +25,7 @@ use crate::runner::{Runner, captured, copied, require_success};
 use crate::start::{Start, Store};
 use crate::state::State;
 use crate::written::Written;
-use crate::{items, needs_reader};
+use crate::{items, needs_reader, slow_client};
 
 const SILENCE: Duration = Duration::from_secs(20);
 
@@ -74,6 +74,7 @@ pub fn record_and_plan(
     if spec.unrecorded.is_none() {
         require_acks(&programs.acks, &acks, &written.printed)?;
         recorded.complete(&mut spec, &left)?;
+        spec.slow_client = slow_client::hides_early_reply(&spec, &written, store, recorded.runner)?;
     }
 
     let mut recoveries = Recoveries::new(store)?;
@@ -131,7 +132,6 @@ fn telling_if_slow<T>(evaluation: &Evaluation, record_recoveries: impl FnOnce() 
 fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Written, Option<Extent>)> {
     let (execution, written) = runner.write(None)?;
     let live = require_clean_run(&execution)?;
-    spec.slow_client = execution.trace.had_slow_client;
     if let (Some(server), Some(live)) = (&mut spec.server, &live)
         && server.ready.is_none()
     {
@@ -145,7 +145,6 @@ fn record(runner: &mut Runner, start: &Start, spec: &mut Spec) -> Result<(Writte
     }
     // The client has met a server that was still loading.
     let (execution, written) = runner.write(None)?;
-    spec.slow_client = execution.trace.had_slow_client;
     Ok((written, require_clean_run(&execution)?))
 }
 

@@ -44,7 +44,7 @@ impl ShardWork<'_> {
         for (run, output) in control.commits.iter_mut().zip(&self.calibration.outputs) {
             self.keep(journal, output.as_deref(), &mut run.output)?;
         }
-        for state in &self.calibration.between {
+        for state in &self.calibration.between.readings {
             let mut run = state.run.clone();
             self.keep(journal, Some(&state.output), &mut run.output)?;
             control.between.push((state.at, run));

@@ -13,7 +13,7 @@ use crate::versions::Versions;
 /// Writes the summary and the seal of a folder whose shards are all done.
 pub fn seal(folder: &Folder) -> Result<()> {
     let frozen = Frozen::open(folder)?;
-    let mut blind = frozen.spec.unrecorded.is_some();
+    let mut blind = frozen.spec.unrecorded.is_some() || frozen.spec.slow_client;
     if frozen.spec.read.is_none() {
         blind = blind || Versions::of(&frozen)?.is_blind();
     }

@@ -32,6 +32,8 @@ pub struct Written {
     pub mapped: Vec<Text>,
     /// The first thing that the record lacks, as far as the tracer could tell.
     pub unrecorded: Option<Unrecorded>,
+    /// How many calls came before each of a server's replies.
+    pub replies: Vec<u32>,
     /// How many calls came before the first that was made to fail.
     pub fired_at: Option<usize>,
     /// The path that this call was about.
@@ -52,6 +54,7 @@ impl Written {
             printed: recorded.printed.clone(),
             mapped: Vec::new(),
             unrecorded: None,
+            replies: Vec::new(),
             fired_at: None,
             fired_on: None,
             unwritten: Vec::new(),
@@ -75,6 +78,7 @@ impl Written {
                 }
             }
             Event::Call(call) => self.calls.push(call),
+            Event::Reply => self.replies.push(at as u32),
             Event::Fired(path) => (self.fired_at, self.fired_on) = (Some(at), Some(path)),
             Event::Unwritten { node, offset, len, from }
                 if offset.saturating_add(len) <= Record::LONGEST_FILE =>

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 pub enum Event {
     /// A call succeeded.
     Call(Call),
+    /// A server sent its client a message.
+    Reply,
     /// The first call was made to fail. It was about this path.
     Fired(Text),
     /// A write that was made to fail left out `len` bytes at `offset`. They start at `from` in [`Recorded::written`].

@@ -205,8 +205,6 @@ pub struct Trace {
     pub bypass: Option<Doubt>,
     /// Whether a writer made more calls, or wrote more bytes, than a record may hold.
     pub overflowed: bool,
-    /// Whether a server went on to the disk between a reply and its client's next line, since that took too long.
-    pub had_slow_client: bool,
     /// Whether the program was shown another time, wherever it asked.
     pub saw_other_time: bool,
     /// In a run with no failing call: the first reads from the working folder, each with the path of its file there.

@@ -1,18 +1,20 @@
 //! Counts the updates that a value includes, where several of one item are in flight at once.
 //!
-//! Its acknowledgements do not say which update they are of. But after so many, a state must have as many.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Its acknowledgements do not say which update they are of. But after so many, a state must have as many. That needs a
+//! value for each update: one that was never saved looks just like one that a later value covers.
 
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Commit, Found};
 
 use super::values::shape;
 use super::{Items, Names, unfinished};
-use crate::acks::text;
 
-/// The reader's output after so many calls of the record, where it gave one.
-pub type Timeline<'a> = BTreeMap<u32, &'a [u8]>;
+/// The reader's output after so many calls of the record.
+pub struct Moment<'a> {
+    pub at: u32,
+    pub output: &'a [u8],
+    pub is_commit: bool,
+}
 
 /// The values that an item takes in the record.
 pub struct History {
@@ -21,38 +23,35 @@ pub struct History {
     values: Vec<Vec<u8>>,
     /// How many changes there had been at each of its acknowledgements.
     changes_at_ack: Vec<usize>,
-    /// Whether a value that no commit has is only a step to the next.
-    has_draft: bool,
-    /// Whether each update is one change. Otherwise some share a write, or another item's change its lines too.
-    is_exact: bool,
+    /// Whether it has one change for each update, and no value is only a step to the next.
+    is_counted: bool,
+    /// Whether its lines never change together with another item's, which might be the cause.
+    is_alone: bool,
 }
 
 impl Items {
-    /// The items that are acknowledged several times, and not each time just as they change.
-    pub fn out_of_step(&self, commits: &[Commit], outputs: &[Option<Vec<u8>>]) -> BTreeSet<Vec<u8>> {
-        let acks = commits.iter().skip(1).zip(outputs.windows(2)).filter(|_| !self.by_words);
-        let out_of_step = |(commit, around): (&Commit, &[_])| {
-            let item = commit.item.as_ref()?.as_bytes();
-            (self.written[item].0 > 1 && (around[0] == around[1] || self.values.unseen.contains(item)))
-                .then(|| item.to_vec())
-        };
-        acks.filter_map(out_of_step).collect()
+    /// The items that are acknowledged several times, and not each time just as their lines change.
+    fn out_of_step(&self) -> impl Iterator<Item = &Text> {
+        let items = self.updates.iter().map(|updates| &updates.item);
+        items.filter(|item| !self.by_words && self.values.unseen.contains(item.as_bytes()))
     }
 
-    /// Learns the values of an item that is out of step, from the commits and the states between them.
-    pub fn add_history(&mut self, item: &[u8], commits: &[Commit], timeline: &Timeline) {
-        self.histories.push(History::new(&self.names, &text(item), commits, timeline));
+    /// Whether the states between the commits could tell more.
+    pub fn needs_timeline(&self) -> bool {
+        self.out_of_step().next().is_some()
     }
 
-    pub(super) fn shows_each_update(&self, item: &Text) -> bool {
-        self.histories.iter().any(|history| history.item == *item && history.is_exact)
+    /// Learns the values of each item that is out of step. The `timeline` is in order.
+    pub fn learn_histories(&mut self, commits: &[Commit], timeline: &[Moment]) {
+        let history = |item| History::new(&self.names, item, commits, timeline);
+        self.histories = self.out_of_step().map(history).collect();
     }
 
-    /// The first item whose lines change, but less often than it is acknowledged.
-    pub fn with_shared_writes(&self) -> Option<&Text> {
-        let is_short =
-            |history: &&History| (2..=history.changes_at_ack.len()).contains(&history.values.len());
-        self.histories.iter().find(is_short).map(|history| &history.item)
+    /// The items that have an update of which no state shows the value. No state can lack that either.
+    pub fn uncounted(&self) -> impl Iterator<Item = &Text> {
+        let items = self.updates.iter().filter(|updates| updates.may_lack_one).map(|updates| &updates.item);
+        items
+            .filter(|item| !self.histories.iter().any(|history| history.item == **item && history.is_counted))
     }
 
     /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one
@@ -60,69 +59,52 @@ impl Items {
     pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
         let find = |history: &History| {
             let lines = self.names.lines_with(history.item.as_bytes(), output);
-            let is_strange = lines.iter().any(|line| !self.shapes.contains(&shape(line)))
-                && !history.vouches_for(&self.names, output);
-            let found = history.find(&self.names, output, acked).or(is_strange.then_some(Found::InDoubt))?;
-            Some((found, Some(history.item.clone())))
+            let value = lines.join(&b'\n');
+            let found = match history.values.iter().rposition(|known| *known == value) {
+                Some(changes) if history.is_counted => history.find(changes, acked),
+                _ => lines.iter().any(|line| !self.shapes.contains(&shape(line))).then_some(Found::InDoubt),
+            };
+            Some((found?, Some(history.item.clone())))
         };
-        let unseen =
-            self.histories.iter().filter(|history| self.values.unseen.contains(history.item.as_bytes()));
-        unseen.filter_map(find).min_by_key(|(found, _)| *found == Found::InDoubt)
+        self.histories.iter().filter_map(find).min_by_key(|(found, _)| *found == Found::InDoubt)
     }
 }
 
 impl History {
-    fn new(names: &Names, item: &Text, commits: &[Commit], timeline: &Timeline) -> Self {
+    fn new(names: &Names, item: &Text, commits: &[Commit], timeline: &[Moment]) -> Self {
         let own = item.as_bytes();
-        let outputs: Vec<_> = timeline.iter().map(|(&at, &output)| (at, output)).collect();
-        let mut values = vec![names.value(own, timeline.get(&0).copied().unwrap_or_default())];
+        let start = timeline.first().filter(|moment| moment.at == 0).map(|moment| moment.output);
+        let mut values = vec![names.value(own, start.unwrap_or_default())];
         let (mut changed_at, mut has_draft, mut is_alone) = (Vec::new(), false, true);
-        for pair in outputs.windows(2) {
-            let [(earlier, before), (at, after)] = [pair[0], pair[1]];
+        for pair in timeline.windows(2) {
+            let (before, after) = (pair[0].output, pair[1].output);
             let changes = |name: &[u8]| names.lines_with(name, before) != names.lines_with(name, after);
             if !changes(own) {
                 continue;
             }
             let next = names.value(own, after);
             if let [.., old, middle] = &values[..]
-                && commits.iter().all(|commit| commit.at != earlier)
+                && !pair[0].is_commit
             {
-                has_draft |= unfinished::in_lines(names, own, before, after) || is_mix(old, middle, &next);
+                has_draft |= middle.is_empty()
+                    || unfinished::in_lines(names, own, before, after)
+                    || is_mix(old, middle, &next);
             }
             is_alone &= !names.items().any(|other| other != own && changes(other));
             values.push(next);
-            changed_at.push(at);
+            changed_at.push(pair[1].at);
         }
         let acks = commits.iter().filter(|commit| commit.item.as_ref() == Some(item));
         let changes_at_ack: Vec<_> = acks.map(|ack| changed_at.partition_point(|&at| at <= ack.at)).collect();
-        let is_exact = is_alone && !has_draft && changed_at.len() == changes_at_ack.len();
-        Self { item: item.clone(), values, changes_at_ack, has_draft, is_exact }
+        let is_counted = !has_draft && changed_at.len() == changes_at_ack.len();
+        Self { item: item.clone(), values, changes_at_ack, is_counted, is_alone }
     }
 
-    /// Whether an output's value is one that the record passes through, and each of those may be an update.
-    fn vouches_for(&self, names: &Names, output: &[u8]) -> bool {
-        !self.has_draft
-            && self.values.len() <= self.changes_at_ack.len() + 1
-            && self.values.contains(&names.value(self.item.as_bytes(), output))
-    }
-
-    /// Says whether an output lacks an acknowledged update, or may.
-    fn find(&self, names: &Names, output: &[u8], acked: &[&Text]) -> Option<Found> {
+    /// Says whether the value after so many changes lacks an acknowledged update, or may.
+    fn find(&self, changes: usize, acked: &[&Text]) -> Option<Found> {
         let due = acked.iter().filter(|item| ***item == self.item).count();
-        let at_last_ack = *self.changes_at_ack.get(due.checked_sub(1)?)?;
-        let value = names.value(self.item.as_bytes(), output);
-        let changes = self.values.iter().rposition(|known| *known == value)?;
-
-        // The updates that show no change of their own may lie before this value or after it.
-        let unseen = (self.changes_at_ack.len() + 1).checked_sub(self.values.len());
-        let has_too_few = unseen.is_some_and(|unseen| changes + unseen < due);
-        let has_enough = unseen.is_some() && changes >= due;
-        let has_gone_back = changes < at_last_ack;
-        if has_too_few && (self.is_exact || has_gone_back) {
-            Some(Found::Behind)
-        } else {
-            (has_too_few || (has_gone_back && !has_enough)).then_some(Found::InDoubt)
-        }
+        let has_gone_back = changes < *self.changes_at_ack.get(due.checked_sub(1)?)?;
+        (changes < due).then_some(if self.is_alone || has_gone_back { Found::Behind } else { Found::InDoubt })
     }
 }
 

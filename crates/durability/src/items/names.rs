@@ -11,7 +11,7 @@ pub fn holds(output: &[u8], item: &[u8]) -> bool {
     places(item, output).next().is_some()
 }
 
-fn places<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+pub fn places<'a>(item: &'a [u8], output: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
     let is_word_at =
         |at: Option<usize>| at.and_then(|at| output.get(at)).is_some_and(|&byte| is_in_word(byte));
     memchr::memmem::find_iter(output, item)
@@ -106,7 +106,7 @@ impl Names {
     }
 
     /// The lines of an item, as one text.
-    pub(super) fn value(&self, item: &[u8], output: &[u8]) -> Vec<u8> {
+    pub fn value(&self, item: &[u8], output: &[u8]) -> Vec<u8> {
         self.lines_with(item, output).join(&b'\n')
     }
 

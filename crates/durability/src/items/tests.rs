@@ -1,4 +1,4 @@
-use scathe_evidence::durability::{Call, Layout, Op};
+use scathe_evidence::durability::Layout;
 
 use super::*;
 
@@ -189,19 +189,17 @@ fn an_item_that_the_reader_shows_as_before_brings_no_new_state() {
 
 #[test]
 fn so_does_one_that_is_acknowledged_again_and_stays_as_it_is() {
-    for (outputs, other_thread, is_unchanged) in [
-        (["", "a 1", "a 2", "a 2", "a 2"], true, true),
-        (["", "a 1", "a 2", "a 3", "a 3"], false, false),
-        (["", "a 1", "a 2", "a 2", "a 3"], true, false),
-        (["", "a 1", "a 1", "a 3", "a 3"], true, false),
-        (["", "a 1", "a 1", "a 3", "a 3"], false, true),
+    for (acked, outputs, is_uncounted) in [
+        (["a", "a", "a"], ["", "a 1", "a 2", "a 3", "a 3"], false),
+        (["a", "a", "a"], ["", "a 1", "a 2", "a 2", "a 2"], true),
+        (["a", "a", "a"], ["", "a 1", "a 1", "a 3", "a 3"], true),
+        (["a", "a", "a"], ["a 0", "a 0", "a 2", "a 3", "a 3"], true),
+        (["a", "b", "a"], ["", "a 1", "a 2\nb 1", "a 2\nb 1", "a 2\nb 1"], false),
+        (["a", "b", "a"], ["", "a 1", "a 1\nb 1", "a 1\nb 1", "a 1\nb 1"], true),
+        (["a", "b", "a"], ["", "a=1", "a=1 b=1", "a=2 b=1", "a=2 b=1"], false),
+        (["a", "a", "b"], ["", "a=1", "a=1 b=1", "a=1 b=1", "a=1 b=1"], true),
     ] {
-        let print =
-            |thread| Call { path: Text::default(), op: Op::Print { lines: 1, answered: false, thread } };
-        let calls = [0, 0, other_thread.into(), 0].map(print);
-        let turns = Turns { commits: &commits(&["a"; 3]), calls: &calls, has_server: false };
-        let repeated = items(&["a"; 3], &outputs).repeated(&turns, &sorted(&outputs));
-        assert_eq!(repeated.is_some(), is_unchanged, "{outputs:?}");
+        assert_eq!(items(&acked, &outputs).uncounted().next().is_some(), is_uncounted, "{outputs:?}");
     }
 }
 
@@ -268,7 +266,7 @@ fn each_acknowledged_update_is_owed_and_none_that_is_in_flight() {
         let found = found(&items(&["k"; 3], &outputs), output, &["k"; 3][..acks]);
         assert_eq!(found == Found::Behind, is_behind, "{output} in {outputs:?}");
     }
-    assert!(items(&["k"; 2], &["k 0", "k 0", "k 2", "k 2"]).unchanged.is_some());
+    assert!(items(&["k"; 2], &["k 0", "k 0", "k 2", "k 2"]).uncounted().next().is_some());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Finds an item that is acknowledged several times, and has a value from before the latest of those.
 
 use scathe_evidence::Text;
-use scathe_evidence::durability::Commit;
+use scathe_evidence::durability::{Call, Commit, Op, Spec};
 
 use super::Names;
 
@@ -11,8 +11,10 @@ pub struct Updates {
     /// Whether its own lines tell its value. If not, all of an output does.
     has_own_lines: bool,
     /// Its value at the start, and at each of its acknowledgements.
-    pub values: Vec<Vec<u8>>,
+    values: Vec<Vec<u8>>,
     last: Vec<u8>,
+    /// Whether the commits may show fewer values of it than it has updates.
+    pub may_lack_one: bool,
 }
 
 impl Updates {
@@ -27,10 +29,24 @@ impl Updates {
             }
             let lines = |output| names.lines_with(item.as_bytes(), output);
             let has_own_lines = !by_words && shown[2..].iter().any(|later| lines(later) != lines(shown[1]));
-            let mut updates =
-                Self { item: item.clone(), has_own_lines, values: Vec::new(), last: Vec::new() };
+            let mut updates = Self {
+                item: item.clone(),
+                has_own_lines,
+                values: Vec::new(),
+                last: Vec::new(),
+                may_lack_one: false,
+            };
             updates.values = shown.into_iter().map(|output| updates.value(names, output)).collect();
             updates.last = updates.value(names, outputs[outputs.len() - 1]);
+            updates.may_lack_one = if has_own_lines {
+                updates.values.windows(2).any(|pair| pair[0] == pair[1] && !pair[0].is_empty())
+            } else {
+                // Any change may be another item's, so each acknowledgement must bring one.
+                commits[1..].iter().zip(outputs.windows(2)).any(|(commit, pair)| {
+                    let is_shown = |named: &Text| names.holds(pair[1], named.as_bytes());
+                    pair[0] == pair[1] && commit.item.as_ref().is_some_and(is_shown) && is_shown(item)
+                })
+            };
             all.push(updates);
         }
         all
@@ -38,12 +54,6 @@ impl Updates {
 
     fn value(&self, names: &Names, output: &[u8]) -> Vec<u8> {
         if self.has_own_lines { names.value(self.item.as_bytes(), output) } else { output.to_vec() }
-    }
-
-    /// Returns the item if its first acknowledgement shows it as it was. No state can then lack that update.
-    pub fn if_unseen(&self) -> Option<&Text> {
-        (self.has_own_lines && !self.values[0].is_empty() && self.values[0] == self.values[1])
-            .then_some(&self.item)
     }
 
     /// Returns the item if an output lacks an update of it. In another run, only its old value shows that.
@@ -65,4 +75,18 @@ impl Updates {
         let most = if at == 0 { 0 } else { self.values.len() - 1 - later_changes };
         (most < acked.iter().filter(|item| ***item == self.item).count()).then_some(&self.item)
     }
+}
+
+/// Whether several updates of one item were in flight at once. In another run, any of them may come last.
+pub fn has_racing_updates(spec: &Spec, calls: &[Call], outputs: &[Option<Vec<u8>>]) -> bool {
+    let commits = &spec.commits;
+    (1..commits.len() - 1).any(|index| {
+        let [before, own] = [index - 1, index].map(|index| commits[index].at as usize + 1);
+        let mut since = calls.iter().take(own).skip(before);
+        let has_own_request =
+            spec.server.is_none() || since.any(|call| matches!(call.op, Op::Print { answered: true, .. }));
+        let item = &commits[index].item;
+        let is_repeat = item.is_some() && commits[..index].iter().any(|earlier| earlier.item == *item);
+        is_repeat && (outputs.get(index) == outputs.get(index - 1) || !has_own_request)
+    })
 }

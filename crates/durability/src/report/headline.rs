@@ -155,23 +155,6 @@ impl Durability<'_> {
         if summary.verdict == Verdict::Pass && summary.counts.lost == 0 {
             scope.extend(self.unread_files());
         }
-        if summary.verdict == Verdict::Pass
-            && let Some(item) = self.first_control()?.and_then(|control| control.batched_item)
-        {
-            let words = format!(
-                "The reader shows fewer values of {} than it has acknowledgements, as it does under group commit. An update \
-                 that a later one replaced cannot show a loss. To check each, give each an item of its own.",
-                name(&item)
-            );
-            scope.push(Message::from(words).with_marked_code());
-        }
-        if summary.verdict == Verdict::Pass && spec.slow_client {
-            scope.push(
-                "The client took over half a second to acknowledge a reply, and the server used the disk meanwhile. So this \
-                 holds for the acknowledgements, and not for the replies. To test those, have the client print at once."
-                    .into(),
-            );
-        }
         if spec.ack.is_none() && self.is_wrong_at_a_line()? {
             scope.push(message! {
                 "The content is wrong where the writer prints a line. If such a line reports a commit, "

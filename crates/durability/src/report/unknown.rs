@@ -16,7 +16,7 @@ impl Durability<'_> {
         if let Some(item) = control.unchanged_item {
             let advice = message! {
                 "If it was to change, that is a loss. If not, write a value that differs, have " (Flag::Read)
-                " print it, and give items names that no value has. If its updates share a write, give each an item of its own."
+                " print it, and give items names that no value has. If one value covers several updates, give each an item of its own."
             };
             let words = format!(
                 "The acknowledgement of {} brings no new state: the reader shows it as before.",
@@ -101,6 +101,11 @@ impl Durability<'_> {
             Some(Unrecorded::ItemInOtherLine(item)) => (
                 format!("The item {} also stands in another item's line, so the reader's output cannot show its loss.", name(item)),
                 Some(message! { "Have " (Flag::Read) " print only the items' names, or give them names that no value has." }),
+            ),
+            None if self.spec.slow_client => (
+                "The server saves data only after its reply, and the client acknowledges too late for a crash to fall between."
+                    .into(),
+                Some("To see what that loses, have the client print a line, or exit, as soon as it has the reply.".into()),
             ),
             None if summary.blind && self.spec.read.is_some() => (
                 "The reader gives the same content when the writer's files are gone, so it could not have seen a loss."

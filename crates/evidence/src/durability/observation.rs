@@ -193,6 +193,7 @@ pub struct Control {
     /// The reader on each of the plan's commits. Both its streams have hashes, and with items its output is kept.
     pub commits: Vec<Run>,
     /// If the commits do not show each update of an item: the reader on states between them, each after so many calls.
+    /// Further ones with the same number have ever more of the next call, which is a write.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub between: Vec<(u32, Run)>,
     /// The reader on an emptied folder, and on the final one less all that the writer changed.
@@ -203,12 +204,9 @@ pub struct Control {
     /// An item whose line lacked its value, or some of it, when it was acknowledged. No state can show that as a loss.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfinished_item: Option<Text>,
-    /// An item that the reader shows in the same way before and after it is acknowledged. No state can lack that.
+    /// An item that the reader shows in the same way before and after one of its updates. No state can lack that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unchanged_item: Option<Text>,
-    /// An item that changes less often than it is acknowledged. If that passes, its updates are taken to share writes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub batched_item: Option<Text>,
     /// With items: a line of old data that the writer removes when nothing goes wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removed_line: Option<Text>,

@@ -90,9 +90,6 @@ pub enum Op {
         /// Whether it has sent its server a request since the line before, and got a reply.
         #[serde(default, skip_serializing_if = "crate::is_default")]
         answered: bool,
-        /// Which thread printed it. Those of all processes are numbered in the order of their first lines.
-        #[serde(default, skip_serializing_if = "crate::is_default")]
-        thread: u32,
     },
     /// It exited, and left children or a server that went on.
     Exit,

@@ -48,7 +48,7 @@ pub struct Spec {
     /// Without a reader: the locks and markers that it makes. All other files that it leaves are judged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unjudged: Vec<Text>,
-    /// Whether the server went on to the disk between a reply and its acknowledgement, since the client took too long.
+    /// Whether the server saved something only after its reply, and before the client acknowledged it. That is no PASS.
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub slow_client: bool,
     /// What the record does not show, if anything. Such a plan has no cases.

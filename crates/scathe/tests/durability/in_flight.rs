@@ -46,12 +46,12 @@ fn updates_that_share_a_sync_pass() {
 }
 
 #[test]
-fn updates_that_share_a_write_cannot_be_counted() {
-    // The reader shows the same in both, and only the first loses an acknowledged update.
-    for (first, last) in [("'a', 'b'", "'x', 'y', 'z'"), ("'a', 'x', 'b'", "'y', 'z'")] {
+fn updates_that_share_a_write_are_counted_inside_it() {
+    // The commits show the same in both, and only the first loses an acknowledged update.
+    for (first, last, exit) in [("'a', 'b'", "'x', 'y', 'z'", 10), ("'a', 'x', 'b'", "'y', 'z'", 0)] {
         let steps =
             format!("put({first}); sync(); put('c'); ack_apart(3); put({last}); sync(); ack_apart(3)");
-        updates(&steps, 12, "Several updates of it were in flight");
+        updates(&steps, exit, "states");
     }
 }
 
@@ -81,9 +81,8 @@ fn a_value_on_its_way_is_not_taken_for_an_update_in_flight() {
         ("put('k', value, os.O_TRUNC)", 10),
         ("replace('k', value[:2]); replace('k', value)", 12),
         ("put('k', value[:2]); put('k', value)", 12),
-        ("replace('k', value)", 0),
+        ("replace('k', value.upper()); replace('k', value)", 0),
     ] {
-        // Two clients share each save.
         let script = format!(
             "import threading
 for value in b'first', b'second':
@@ -98,11 +97,13 @@ for value in b'first', b'second':
 }
 
 #[test]
-fn updates_share_a_write_only_if_they_are_of_different_threads() {
-    updates("put('a', 'b'); sync(); ack_apart(2); put('c'); sync(); ack()", 0, "fewer values of `k`");
-    updates(
-        "put('a'); sync(); ack(); ack_apart(1); ack(); put('c'); sync(); ack()",
-        12,
-        "brings no new state",
-    );
+fn an_update_that_no_state_shows_is_no_pass() {
+    for steps in [
+        "put('a'); sync(); ack_apart(2); put('c'); sync(); ack()",
+        "put('a'); put('b'); sync(); ack_apart(3)",
+        "put('a', 'b'); sync(); ack_apart(3); put('c'); sync(); ack()",
+        "put('a'); sync(); ack(); os.write(log, b'j a\\n'); sync(); ack_apart(1); os.write(1, b'saved j\\n')",
+    ] {
+        updates(steps, 12, "brings no new state");
+    }
 }

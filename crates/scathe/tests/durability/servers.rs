@@ -245,18 +245,22 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
 }
 
 #[test]
-fn a_pass_says_that_the_client_was_too_slow_to_show_an_early_reply() {
-    let sandbox = for_slow_server();
-    let early =
-        "client.send(b'.'); os.fsync(os.open('.', 0)); held.append('new'); open('done', 'w'); continue";
-    sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
-    let wait =
-        "import os, time\nwhile not os.path.exists(sys.argv[1] + '/done'): time.sleep(0.05)\nprint(answer)";
-    sandbox.write("slow.py", ASK.replace("; print(answer)", &format!("\n{wait}")));
-    let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
-    durability(&sandbox, &format!("data --faults power --cases 8 {job} -- python3 -S slow.py {{}} set"))
-        .exits(0)
-        .prints("have the client print at once");
+fn a_client_that_is_too_slow_to_show_an_early_reply_gets_no_pass() {
+    let sync = "os.fsync(os.open('.', 0))";
+    let reply = "client.send(b'.')";
+    for (steps, exit, words) in [([reply, sync], 12, "only after its reply"), ([sync, reply], 0, "PASS")] {
+        let sandbox = for_slow_server();
+        let steps = format!("{}; held.append('new'); open('done', 'w'); continue", steps.join("; "));
+        sandbox.write("server.py", SLOW_SERVER.replace(&format!("{sync}; held.append('new')"), &steps));
+        let wait = "import os, time\nwhile not os.path.exists(sys.argv[1] + '/done'): time.sleep(0.05)\nprint('saved')";
+        sandbox.write("slow.py", ASK.replace("print(answer)", &format!("print(answer, flush=True)\n{wait}")));
+        let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
+        for ack in ["", "--ack saved"] {
+            let job = format!("data --faults power --cases 8 {ack} {job} -- python3 -S slow.py {{}} set");
+            let ran = durability(&sandbox, &job).exits(exit).prints(words);
+            sandbox.scathe(ran.offered("verify")).exits(0);
+        }
+    }
 }
 
 #[test]

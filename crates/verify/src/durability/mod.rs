@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
                 files.add_commit(&builder.list(&start.after(calls, commit.at, None))?, [&old, &new], rules);
             }
         }
-        let blind = !is_whole || files.as_ref().is_some_and(Files::never_change);
+        let blind = !is_whole || spec.slow_client || files.as_ref().is_some_and(Files::never_change);
         Ok(Self {
             folder,
             spec,
@@ -207,12 +207,8 @@ impl<'a> Checker<'a> {
                 first.removed_line.is_none() == items.removed_words.is_empty(),
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
-            let repeated = items
-                .repeated(self.spec, &self.record.calls)
-                .or(items.repeated_by_a_thread(self.spec, &self.record.calls));
             ensure!(
-                first.unchanged_item.as_ref()
-                    == items.unchanged().or(items.first_update_unseen()).or(repeated),
+                first.unchanged_item.as_ref() == items.unchanged().or(items.uncounted()),
                 "a control of shard {shard} is wrong about which item never changes"
             );
             self.blind |= unfinished.is_some() || first.unchanged_item.is_some();
@@ -401,7 +397,7 @@ impl<'a> Checker<'a> {
             trusted.push("what the writer left after a failing call".into());
         }
         if self.spec.server.is_some() {
-            trusted.push("what the server showed before it was killed".into());
+            trusted.push("what the server showed before it was killed, and when it replied".into());
         }
         trusted.push("the choice of states, which the anchor fixes".into());
     }

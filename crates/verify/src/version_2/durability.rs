@@ -24,7 +24,7 @@ pub(crate) const RULES: Rules = Rules {
 fn check_commits(_: &Folder, spec: &Spec, calls: &[Call]) -> Result {
     let between = &spec.commits[1..spec.commits.len() - 1];
     let is_at_line = |at: u32, lines| {
-        calls.get(at as usize).is_some_and(|call| call.op == Op::Print { lines, answered: false, thread: 0 })
+        calls.get(at as usize).is_some_and(|call| call.op == Op::Print { lines, answered: false })
     };
     ensure!(
         between.iter().all(|commit| is_at_line(commit.at, commit.lines)),

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::Places;
 use super::caller::Caller;
+use super::{Places, Recorder};
 use crate::file_id::FileId;
 use crate::supervisor::core_wait::has_thread_in;
 use crate::supervisor::descendants::with_descendants;
@@ -33,10 +33,6 @@ pub struct Client {
     has_asked: bool,
     /// Whether it has been sent a reply, and has said nothing since.
     has_reply: bool,
-    /// Whether the server has gone on to the disk since, without waiting for it any longer.
-    is_overtaken: bool,
-    /// Whether it has printed a line in that state.
-    has_printed_late: bool,
 }
 
 /// What a call means to a client and its server.
@@ -71,22 +67,11 @@ impl Purpose {
 
 impl Client {
     pub fn new(leader: Pid) -> Self {
-        Self {
-            leader,
-            held_since: None,
-            outlasted: 0,
-            overslept: 0,
-            has_asked: false,
-            has_reply: false,
-            is_overtaken: false,
-            has_printed_late: false,
-        }
+        Self { leader, held_since: None, outlasted: 0, overslept: 0, has_asked: false, has_reply: false }
     }
 
     /// Returns which of the waiting threads may go on: the client's first, and the server's once the client rests.
-    ///
-    /// Sets `is_answered` when a request gets its reply with no line between them.
-    pub fn next(&mut self, waiting: &[(Pid, Purpose)], is_answered: &mut bool) -> Option<usize> {
+    pub fn next(&mut self, waiting: &[(Pid, Purpose)], recorder: &mut Recorder) -> Option<usize> {
         if waiting.is_empty() {
             self.held_since = None;
             return None;
@@ -96,25 +81,17 @@ impl Client {
             |thread| processes.iter().any(|id| Path::new(&format!("/proc/{id}/task/{thread}")).exists());
         if let Some(own) = waiting.iter().position(|&(thread, _)| is_own(thread)) {
             if let purpose @ (Purpose::Message | Purpose::Print) = waiting[own].1 {
-                self.has_printed_late |= std::mem::take(&mut self.is_overtaken) && purpose == Purpose::Print;
                 (self.has_asked, self.has_reply) = (purpose == Purpose::Message, false);
             }
             return Some(own);
         }
 
-        let had_reply = self.has_reply;
         let next = self.next_of_server(waiting, &processes)?;
-        self.is_overtaken |= had_reply && waiting[next].1 == Purpose::Disk;
         if waiting[next].1 == Purpose::Message {
-            (self.has_reply, self.is_overtaken) = (true, false);
-            *is_answered |= std::mem::take(&mut self.has_asked);
+            self.has_reply = true;
+            recorder.note_reply(std::mem::take(&mut self.has_asked));
         }
         Some(next)
-    }
-
-    /// Whether a line of a client that has ended, or its exit, came too long after a reply to be held against that.
-    pub fn was_slow(&self) -> bool {
-        self.has_printed_late || self.is_overtaken
     }
 
     fn next_of_server(&mut self, waiting: &[(Pid, Purpose)], processes: &[Pid]) -> Option<usize> {

@@ -156,9 +156,6 @@ impl Tracer {
 
     /// Names the client of the server that is recorded, or says that it has ended.
     pub fn set_client(&mut self, leader: Option<Pid>) {
-        if let (Some(client), Some(recorder)) = (&self.client, &mut self.recorder) {
-            recorder.had_slow_client = client.was_slow();
-        }
         self.client = leader.filter(|_| self.recorder.is_some()).map(Client::new);
     }
 
@@ -326,7 +323,7 @@ impl Tracer {
         let mut next = 0;
         if let Some(client) = &mut self.client {
             let waiting = Vec::from_iter(self.waiting.iter().map(|(tracee, call)| (tracee.0, purpose(call))));
-            next = client.next(&waiting, &mut recorder.is_answered)?;
+            next = client.next(&waiting, recorder)?;
         }
         if is_sync(&self.waiting.get(next)?.1) {
             let other = self.waiting.iter().position(|(_, call)| purpose(call) != Purpose::Disk);

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use scathe_evidence::Text;
-use scathe_evidence::durability::{Call, Op, Spec};
 
 use super::Items;
 use super::text::{completes, fields, is_no_value, label, lines, places, words};
@@ -77,57 +76,6 @@ impl Items {
             }
         }
         None
-    }
-
-    /// The item of the first acknowledgement that brings nothing, if each such one repeats an earlier item, which is
-    /// shown. A server must have answered a new request for each. Unless that holds for all commits, and one thread
-    /// printed them all, the item's lines must stay the same from there on. An item with an exact history is left out.
-    pub fn repeated(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
-        let idle =
-            (1..self.commits.len()).filter(|&commit| self.commits[commit].0 == self.commits[commit - 1].0);
-        let mut idle =
-            Vec::from_iter(idle.filter_map(|commit| Some((commit, self.commits[commit].1.as_ref()?))));
-        idle.retain(|(_, item)| !self.shows_each_update(item.as_bytes()));
-        let has_own_request = |commit: usize| has_own_request(spec, calls, commit);
-        let is_serial = (2..self.commits.len() - 1).all(has_own_request) && thread_count(spec, calls) <= 1;
-        let is_repeat = |&(commit, item): &(usize, &Text)| {
-            let (earlier, later) = self.commits.split_at(commit);
-            let own =
-                |output| Vec::from_iter(lines(output).filter(|line| self.is_named_in(line, item.as_bytes())));
-            let shown = Vec::from_iter(later.iter().flat_map(|(output, _)| output).map(|output| own(output)));
-            earlier.iter().any(|(_, other)| other.as_ref() == Some(item))
-                && has_own_request(commit)
-                && shown.first().is_some_and(|then| {
-                    !then.is_empty() && (is_serial || shown.iter().all(|own| own == then))
-                })
-        };
-        idle.first().filter(|_| idle.iter().all(is_repeat)).map(|(_, item)| *item)
-    }
-
-    /// If several threads print: the first item with no exact history that one of them acknowledges twice, while all its
-    /// acknowledgements from the one to the other show the same value. A server must have answered a request meanwhile.
-    pub fn repeated_by_a_thread(&self, spec: &Spec, calls: &[Call]) -> Option<&Text> {
-        let is_repeated = |item: &[u8]| {
-            let acks = &self.history(item)[1..];
-            let in_lines = self.has_value_in_lines(item);
-            let value = |commit| {
-                if in_lines { self.own_lines(item, self.output(commit)) } else { vec![self.output(commit)] }
-            };
-            (0..acks.len()).any(|at| {
-                let first = acks[at];
-                let mut unchanged = acks[at + 1..].iter().take_while(|&&later| value(later) == value(first));
-                unchanged.any(|&later| {
-                    thread(spec, calls, later) == thread(spec, calls, first)
-                        && (first + 1..=later).any(|commit| has_own_request(spec, calls, commit))
-                })
-            })
-        };
-        let mut seen = HashSet::new();
-        let mut items =
-            self.commits.iter().flat_map(|(_, item)| item).filter(|item| seen.insert(item.as_bytes()));
-        items
-            .find(|item| !self.shows_each_update(item.as_bytes()) && is_repeated(item.as_bytes()))
-            .filter(|_| thread_count(spec, calls) > 1)
     }
 
     /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
@@ -222,24 +170,4 @@ impl Items {
             !passes_item && (is_no_value(&then[part.clone()]) || last[whole].starts_with(&then[part]))
         })
     }
-}
-
-/// Whether a server, if there is one, has answered a new request since the commit before.
-fn has_own_request(spec: &Spec, calls: &[Call], commit: usize) -> bool {
-    let is_answered = |at: u32| {
-        calls.get(at as usize + 1).is_some_and(|call| matches!(call.op, Op::Print { answered: true, .. }))
-    };
-    spec.server.is_none() || (spec.commits[commit - 1].at..spec.commits[commit].at).any(is_answered)
-}
-
-/// The thread that prints a commit's line.
-fn thread(spec: &Spec, calls: &[Call], commit: usize) -> Option<u32> {
-    match calls.get(spec.commits[commit].at as usize)?.op {
-        Op::Print { thread, .. } => Some(thread),
-        _ => None,
-    }
-}
-
-fn thread_count(spec: &Spec, calls: &[Call]) -> usize {
-    HashSet::<_>::from_iter((1..spec.commits.len()).filter_map(|commit| thread(spec, calls, commit))).len()
 }

@@ -33,13 +33,27 @@ impl Items {
         !self.by_words && self.history(item)[1..].windows(2).any(|pair| own(pair[0]) != own(pair[1]))
     }
 
-    /// The first old item whose lines change at a later acknowledgement, and not at its first.
-    pub fn first_update_unseen(&self) -> Option<&Text> {
+    /// The first item that is acknowledged several times, has no counted history, and may lack a value. If its lines
+    /// hold that, two neighbours in its history show the same ones. If not, some acknowledgement changes nothing in an
+    /// output that has both its item and this one.
+    pub fn uncounted(&self) -> Option<&Text> {
         self.commits.iter().flat_map(|(_, item)| item).find(|item| {
             let item = item.as_bytes();
-            let [old, then] =
-                [0, self.history(item)[1]].map(|commit| self.own_lines(item, self.output(commit)));
-            self.has_value_in_lines(item) && !old.is_empty() && old == then
+            let history = self.history(item);
+            if history.len() < 3 || self.is_counted(item) {
+                return false;
+            } else if self.has_value_in_lines(item) {
+                let own = |commit: usize| self.own_lines(item, self.output(commit));
+                return history
+                    .windows(2)
+                    .any(|pair| own(pair[0]) == own(pair[1]) && !own(pair[0]).is_empty());
+            }
+            (1..self.commits.len()).any(|commit| {
+                let is_shown = |name: &[u8]| self.is_named_in(self.output(commit), name);
+                self.output(commit) == self.output(commit - 1)
+                    && self.commits[commit].1.as_ref().is_some_and(|named| is_shown(named.as_bytes()))
+                    && is_shown(item)
+            })
         })
     }
 

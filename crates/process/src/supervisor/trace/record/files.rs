@@ -117,9 +117,7 @@ impl Recorder {
                 })?;
                 if self.lines > before {
                     let answered = std::mem::take(&mut self.is_answered);
-                    let next = self.printers.len() as u32;
-                    let thread = *self.printers.entry(caller.call.thread).or_insert(next);
-                    self.push(Text::default(), Op::Print { lines: self.lines, answered, thread });
+                    self.push(Text::default(), Op::Print { lines: self.lines, answered });
                 }
             }
             (FileEffect::Change(file), &Request::SetLength(fd, _)) => {

@@ -52,11 +52,8 @@ pub struct Recorder {
     /// Whether a file is mapped in a way that `mprotect` could make writable.
     may_unprotect: bool,
     lines: u64,
-    /// The number in the record of each thread that has printed one.
-    printers: HashMap<u32, u32>,
     /// Whether a server has answered a new request since the last line.
-    pub is_answered: bool,
-    pub had_slow_client: bool,
+    is_answered: bool,
     /// Whether the writer has exited, and the record does not say so yet. It does only if a call follows.
     has_just_exited: bool,
 }
@@ -82,9 +79,7 @@ impl Recorder {
             mapped: HashMap::new(),
             may_unprotect: false,
             lines: 0,
-            printers: HashMap::new(),
             is_answered: false,
-            had_slow_client: false,
             has_just_exited: false,
         })
     }
@@ -112,6 +107,12 @@ impl Recorder {
         }
     }
 
+    /// Takes note of a server's message to its client, which may be the first since a request.
+    pub(super) fn note_reply(&mut self, is_answer: bool) {
+        self.is_answered |= is_answer;
+        self.spool.push_reply();
+    }
+
     /// Takes note that the writer has exited. Its children, or its server, may go on.
     pub fn note_exit(&mut self) {
         self.scan_maps(None);
@@ -130,7 +131,6 @@ impl Recorder {
     /// Completes the record, once all processes have ended, and gives the spool back.
     pub(super) fn end(mut self, trace: &mut Trace) -> io::Result<Spool> {
         self.scan_maps(None);
-        trace.had_slow_client = self.had_slow_client;
         trace.fired = self.faults.has_fired;
         trace.overflowed = self.spool.finish()?;
         Ok(self.spool)

@@ -16,6 +16,8 @@ pub struct Spool {
     written: File,
     printed: File,
     calls: usize,
+    /// How many there were at the last reply.
+    replied_at: Option<usize>,
     /// How many bytes of writes were shown to it.
     pub bytes: u64,
     /// The first error in storing something.
@@ -28,12 +30,13 @@ impl Spool {
         let events = BufWriter::new(File::create_new(scratch.join(EVENTS))?);
         let written = File::create_new(scratch.join(WRITTEN))?;
         let printed = File::create_new(scratch.join(PRINTED))?;
-        Ok(Self { events, written, printed, calls: 0, bytes: 0, failure: None })
+        Ok(Self { events, written, printed, calls: 0, replied_at: None, bytes: 0, failure: None })
     }
 
     /// Empties the files for the next run.
     pub fn restart(&mut self) -> io::Result<()> {
         self.calls = 0;
+        self.replied_at = None;
         self.bytes = 0;
         for file in [self.events.get_mut(), &mut self.written, &mut self.printed] {
             file.set_len(0)?;
@@ -46,6 +49,13 @@ impl Spool {
         self.calls += 1;
         if self.has_room() {
             self.failure = wire::send(&mut self.events, event).err();
+        }
+    }
+
+    /// Replies do not count as calls, and several in a row are one.
+    pub fn push_reply(&mut self) {
+        if self.replied_at.replace(self.calls) != Some(self.calls) && self.has_room() {
+            self.failure = wire::send(&mut self.events, &Event::Reply).err();
         }
     }
 
