@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
-use scathe_engine::patterns::Patterns;
+use scathe_engine::patterns::{Patterns, require_no_secret_of};
 use scathe_evidence::audit::{self, Sidecar, Spec, input};
 use scathe_evidence::{At, Draft, Extent, Folder, Origin, ReaderKind, Text, Tuning};
 use scathe_process::{Echoes, Home, describe, scratch_parent};
@@ -67,6 +67,7 @@ impl Options {
         if server.is_some() && !matches!(judged, Judged::Program(ReaderKind::Command, _)) {
             return Err(scathe_engine::server::needs_a_command());
         }
+        require_no_secret_of(&origin, self.reading.patterns())?;
         let own_name = if let UserTarget::Folder(folder) = &target { folder.name() } else { path };
         let names = self.names(judged, &[&beside[..], &[own_name]].concat())?;
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use scathe_engine::patterns::Patterns;
+use scathe_engine::patterns::{Patterns, require_no_secret, require_no_secret_of};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::check::{self, Case, Endpoint, Expected, Redirects, Sample, Spec, Upload, Validator};
 use scathe_evidence::{At, Draft, Folder, LinesWriter, Origin, ReaderKind, Reading, Text, Tuning};
@@ -130,12 +130,16 @@ fn validator(
                 }));
             }
             Patterns::compile(&reading)?;
-            Validator::Program { reader: describe(kind, &words, origin, &[])?, reading, tuning }
+            let reader = describe(kind, &words, origin, &[])?;
+            require_no_secret_of(origin, reading.patterns())?;
+            Validator::Program { reader, reading, tuning }
         }
         Judged::Endpoint { endpoint, secrets, .. } => {
             // These two are made only to refuse a bad request or pattern before there is a plan.
             Server::new(&endpoint, secrets.kept_flow().map(Flow::outline).as_ref(), secrets, Arc::default())?;
             server::Reading::compile(&endpoint, redirects)?;
+            let patterns = endpoint.refuse_if_body.iter().chain(&redirects.accept).chain(&redirects.refuse);
+            require_no_secret(secrets.credentials().iter().map(String::as_bytes), patterns)?;
             let is_never_success =
                 |&(low, high): &(u16, u16)| high >= 500 || (low == high && NOT_ABOUT_THE_FILE.contains(&low));
             if endpoint.accepted.iter().any(is_never_success) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
-use scathe_engine::patterns::Patterns;
+use scathe_engine::patterns::{Patterns, require_no_secret_of};
 use scathe_engine::server::ServerOptions;
 use scathe_engine::user_file::plain_name;
 use scathe_engine::user_folder::{Likeness, UserFolder};
@@ -106,6 +106,7 @@ pub fn prepare(options: &Options, out: &Path, evaluation: &Evaluation) -> Result
     let read = read.transpose()?;
     let server =
         options.server.as_ref().map(|server| server.describe(&mut origin, &options.folder)).transpose()?;
+    require_no_secret_of(&origin, options.ignore.iter().chain(&options.ack))?;
     // Inside a script, a name with a space or a quote would be taken for code.
     let mut commands =
         options.read.iter().chain([words]).chain(options.server.iter().flat_map(ServerOptions::commands));

@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufWriter, Read, Write};
 
 use regex::bytes::{NoExpand, Regex};
 use scathe_evidence::audit::Stream;
-use scathe_evidence::{Extent, Reading};
-use scathe_process::Answer;
+use scathe_evidence::{Extent, Origin, Reading};
+use scathe_process::{Answer, Echoes};
 use scathe_text::{Flag, message};
 
 use crate::error::{JobError, Result};
@@ -70,6 +70,32 @@ impl Patterns {
         }
         Ok(None)
     }
+}
+
+/// Refuses a pattern that holds one of `secrets`, or one of the environment, since a plan stores its patterns.
+pub fn require_no_secret<'a>(
+    secrets: impl IntoIterator<Item = &'a [u8]>,
+    patterns: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
+    let echoes = Echoes::in_patterns(secrets)?;
+    for pattern in patterns {
+        let masked = echoes.mask_text(pattern);
+        if masked != *pattern {
+            return Err(JobError::Usage(message! {
+                "the pattern " (format!("{masked:?}")) " holds a secret, which the evidence would store; write "
+                ["\\S+"] " in its place"
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// The same, with the secrets in the arguments of a plan's programs.
+pub fn require_no_secret_of<'a>(
+    origin: &'a Origin,
+    patterns: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
+    require_no_secret(origin.secrets.by_variable().map(|(_, secret)| secret.as_bytes()), patterns)
 }
 
 fn compile(flag: Flag, patterns: &[String]) -> Result<Vec<Regex>> {

@@ -54,3 +54,10 @@ pub enum Confirm {
     /// Every finding.
     All,
 }
+
+impl Reading {
+    /// All of its regular expressions.
+    pub fn patterns(&self) -> impl Iterator<Item = &String> {
+        self.ignore.iter().chain(&self.refuse_if_stdout).chain(&self.refuse_if_stderr)
+    }
+}

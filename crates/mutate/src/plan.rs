@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scathe_engine::JobError;
-use scathe_engine::patterns::Patterns;
+use scathe_engine::patterns::{Patterns, require_no_secret_of};
 use scathe_evidence::mutate::{
     self, Case, Edit, Lane, Outcome, Record, Spec, Target, Unusable, UnusableKind, input,
 };
@@ -117,6 +117,7 @@ pub fn prepare(
         Pipeline::new(parent)?;
     }
     Patterns::compile(&Reading { refuse_if_stdout: request.refuse_if_stdout.clone(), ..Reading::default() })?;
+    require_no_secret_of(&origin, &request.refuse_if_stdout)?;
     let mutator = Mutator::new(&profile)?;
 
     let mut draft = Draft::create(out, request.captures.metadata().at(request.captures)?.len())?;

@@ -25,6 +25,7 @@ const MOST_REGEX_BYTES: usize = 256 << 20;
 const SHORTEST_PIECE: usize = 4;
 /// A shorter secret would be found in data by chance.
 const SHORTEST_IN_DATA: usize = 6;
+const LONGEST_WORD: usize = 10;
 
 /// What punctuation and foreign letters become in a URL, in HTML, in JSON and between a shell's quotes.
 const ESCAPED: &str = r"(?:%[[:xdigit:]]{2}|&#?\w{2,6};|\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-7]{3}|[nrt])|[^[:alnum:]\n])*";
@@ -55,6 +56,17 @@ impl Echoes {
             secrets.by_variable().map(|(variable, secret)| (secret.as_bytes().to_vec(), variable.clone()));
         let long = own.chain(inherited()).filter(|(secret, _)| secret.len() >= SHORTEST_IN_DATA);
         Self::labelled(long.collect(), exact_forms)
+    }
+
+    /// Returns the echoes of whole secrets in a user's pattern, with those of the environment. A short word of small
+    /// letters does not count: as `postgres` or `password`, it is there for another reason.
+    pub fn in_patterns<'a>(secrets: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, ProcessError> {
+        let inherited = inherited().into_iter().map(|(secret, _)| secret);
+        let is_word =
+            |secret: &[u8]| secret.len() <= LONGEST_WORD && secret.iter().all(u8::is_ascii_lowercase);
+        let secrets = secrets.into_iter().map(<[u8]>::to_vec).chain(inherited);
+        let telling = secrets.filter(|secret| secret.len() >= SHORTEST_IN_DATA && !is_word(secret));
+        Self::of(telling.map(|secret| exact_forms(&secret)).collect())
     }
 
     /// Returns the echoes to mask in a message, which may hold a secret in part or escaped.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use percent_encoding::percent_decode_str;
 use scathe_evidence::check::{Body, Endpoint, Field};
-use scathe_text::secrets::mask_line;
+use scathe_text::secrets::{find, mask_line};
 
 use super::Flow;
 
@@ -151,6 +151,25 @@ impl Secrets {
         value.ok_or_else(|| {
             format!("evidence holds no credentials, so this run needs {variable} in its environment")
         })
+    }
+
+    /// The parts of the values that look like a key, or have a secret's name. A field such as `kind=avatar` has none.
+    pub(crate) fn credentials(&self) -> Vec<String> {
+        let is_key = |word: &&str| {
+            word.len() >= 8 && word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
+        };
+        let mut found = Vec::from_iter(self.password.clone());
+        for (variable, value) in &self.by_variable {
+            found.extend(value.split([' ', '=', '&', ';']).filter(is_key).map(String::from));
+            let setting = format!("{variable}={value}");
+            found.extend(
+                find(&[setting.as_bytes()])
+                    .into_iter()
+                    .filter_map(|secret| setting.get(secret.range))
+                    .map(String::from),
+            );
+        }
+        found
     }
 
     pub(super) fn values(&self) -> Vec<String> {

@@ -237,3 +237,30 @@ fn what_a_writer_leaves_in_its_tmpdir_is_not_stored() {
         sandbox.assert_no_secret("e", ran);
     }
 }
+
+#[test]
+fn a_pattern_that_holds_a_secret_is_refused() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; mkdir d; echo '{\"output\": \"{}\"}' > c.jsonl");
+    sandbox.scathe("generate --format txt --size 1kb --out f").exits(0);
+    let variables = [("API_TOKEN", "hunter2.a"), ("PGPASSWORD", "postgres")];
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", server.local_addr().unwrap());
+    for job in [
+        "audit notes.txt --ignore 'key hunter2\\.a' -- cat {}",
+        "audit notes.txt --refuse-if-stderr hunter2-b -- sh -c 'cat $0' {} --password hunter2-b",
+        "durability d --ack 'as hunter2.a' -- touch {}/f",
+        "mutate c.jsonl --refuse-if-stdout hunter2.a -- cat",
+        "check f/manifest.json --refuse-if-stdout hunter2.a -- cat {}",
+        &format!(
+            "check f/manifest.json --url {url} --header 'Authorization: Bearer hunter2-c' --refuse-if-body hunter2-c"
+        ),
+    ] {
+        let ran = sandbox.with_secrets(&variables, &job.replacen(" --", " --out e --", 1)).exits(2);
+        assert!(ran.stderr.contains("holds a secret") && !ran.stderr.contains("hunter2"), "{}", ran.stderr);
+        assert!(!sandbox.path("e").exists());
+    }
+    sandbox
+        .with_secrets(&variables, &format!("audit notes.txt {FLIP} --refuse-if-stderr postgres: -- cat {{}}"))
+        .exits(10);
+}
