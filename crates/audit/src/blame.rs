@@ -3,7 +3,7 @@
 use scathe_damage::{Slice, Source};
 use scathe_engine::Result;
 use scathe_evidence::audit::{Blame, Case, Cause, Observation, Run};
-use scathe_evidence::{At, Entry, FailingCall, Note, Tree};
+use scathe_evidence::{At, Entry, FailingCall, Note, OutputChange, Tree};
 
 use crate::edits::load;
 use crate::folder::lists_checksums;
@@ -121,6 +121,12 @@ fn cause_of_call(call: FailingCall) -> Cause {
         ),
         FailingCall::Rename { .. } => {
             ("rename error ignored", "report an output that could not be put in place")
+        }
+        FailingCall::Change { of: OutputChange::Length, .. } => {
+            ("resize error ignored", "check the result of `ftruncate` and `fallocate`")
+        }
+        FailingCall::Change { .. } => {
+            ("create error ignored", "report a folder or a link that could not be made")
         }
         FailingCall::Close => ("close error ignored", "close the output by a call whose result is checked"),
         FailingCall::Sync => (

@@ -25,10 +25,24 @@ pub enum FailingCall {
     Create { lasting: bool },
     /// Giving a file of the output another name, by a rename or a link, fails with ENOSPC.
     Rename { lasting: bool },
+    /// A change to the output that writes no bytes fails with EIO. `of` says which.
+    Change { of: OutputChange, lasting: bool },
     /// Closing the output fails with EIO, and the second half of what was not yet synced is lost.
     Close,
     /// Syncing the output fails with EIO, with the same loss.
     Sync,
+}
+
+/// What shapes an output, besides its writes and its files' names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputChange {
+    /// Setting a file's length, or reserving or freeing a stretch of it.
+    Length,
+    /// Making a folder.
+    Folder,
+    /// Making a symbolic link.
+    Symlink,
 }
 
 /// A part of the output. The plan is frozen before the control shows how much there is.
@@ -61,7 +75,12 @@ impl FailingCall {
     pub fn is_of_output(self) -> bool {
         matches!(
             self,
-            Self::Write { .. } | Self::Create { .. } | Self::Rename { .. } | Self::Close | Self::Sync
+            Self::Write { .. }
+                | Self::Create { .. }
+                | Self::Rename { .. }
+                | Self::Change { .. }
+                | Self::Close
+                | Self::Sync
         )
     }
 }

@@ -140,6 +140,9 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::CloseError, None, &[])?;
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::RenameError, None, &[])?;
+        for of in 0..3 {
+            self.add_both(Effect::ChangeError, None, &[("of", of)])?;
+        }
         for (file, places) in files {
             for at in places.ends() {
                 self.add_both(Effect::ReadError, *file, &[("at", at)])?;

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, HTTP_FAULTS, Rng, Source, Spec};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Fault, Insert, Lane, path_in_spec};
-use scathe_evidence::{Amount, FailingCall, Text};
+use scathe_evidence::{Amount, FailingCall, OutputChange, Text};
 use scathe_text::{Escaped, Flag, message};
 
 use super::input::{FileRef, Layout, PlanInput};
@@ -180,6 +180,11 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         Effect::OpenError => FailingCall::Create { lasting: value("times")? == 0 },
         Effect::StatError => FailingCall::Stat { lasting: value("times")? == 0 },
         Effect::RenameError => FailingCall::Rename { lasting: value("times")? == 0 },
+        Effect::ChangeError => {
+            let of =
+                [OutputChange::Length, OutputChange::Folder, OutputChange::Symlink][value("of")? as usize];
+            FailingCall::Change { of, lasting: value("times")? == 0 }
+        }
         Effect::WriteError => {
             let after = match (spec.value("at"), spec.value("missing")) {
                 (Some(bytes), _) => Amount::Bytes(bytes),

@@ -60,6 +60,13 @@ pub static RENAME: Damage = Damage::event(
     &[TIMES],
 );
 
+pub static CHANGE: Damage = Damage::event(
+    "change-error",
+    "Fails with EIO the resizing of the output, or the making of a folder or a symbolic link in it",
+    Effect::ChangeError,
+    &[Parameter::word("of", "which change", &["length", "folder", "symlink"]), TIMES],
+);
+
 pub static CLOSE: Damage = Damage::event(
     "close-error",
     "Fails the closing of the output with EIO and loses its end, as a network file system does",

@@ -45,6 +45,7 @@ pub static CALL_FAULTS: &[&Damage] = &[
     &calls::OPEN,
     &calls::STAT,
     &calls::RENAME,
+    &calls::CHANGE,
     &calls::CLOSE,
     &calls::SYNC,
 ];
@@ -96,6 +97,8 @@ pub enum Effect {
     StatError,
     /// Renaming the output fails.
     RenameError,
+    /// Resizing the output, or making a folder or a link in it, fails.
+    ChangeError,
     /// Closing the output fails.
     CloseError,
     /// Syncing the output fails.

@@ -263,6 +263,7 @@ pub mod calls {
     pub const SYMLINK: &str = "'?symlink,symlinkat'";
     pub const REMOVE: &str = "'?unlink,unlinkat,?rmdir'";
     pub const RESIZE: &str = "'?open,openat,truncate,ftruncate,fallocate'";
+    pub const SET_LENGTH: &str = "truncate,ftruncate,fallocate";
     pub const CHMOD: &str = "'?chmod,fchmod,fchmodat'";
     pub const SYNC: &str = "fsync,fdatasync,msync,syncfs";
     pub const CLOSE: &str = "close";

@@ -10,6 +10,7 @@ use libc::{
     AT_EMPTY_PATH, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC, O_WRONLY,
 };
 use rustix::fs::{Access, Mode, OFlags};
+use scathe_evidence::OutputChange;
 
 use super::call::Call;
 use crate::syscalls::{Action, Naming, OPEN_FOR_WRITING, PathAt};
@@ -96,6 +97,18 @@ pub fn looked_up(call: &Call) -> io::Result<Option<PathBuf>> {
 pub fn new_name(call: &Call) -> io::Result<Option<PathBuf>> {
     let (Action::Rename { to, .. } | Action::Link { to, .. }) = call.action else { return Ok(None) };
     reach(call, to).map(Some)
+}
+
+/// Returns the path of a call that is about to make such a change. A name that is taken cannot be made.
+pub fn changed(call: &Call, change: OutputChange) -> io::Result<Option<PathBuf>> {
+    match (change, call.action) {
+        (OutputChange::Length, Action::Truncate { path, .. }) => reach(call, path).map(Some),
+        (OutputChange::Folder, Action::MakeFolder { path, .. })
+        | (OutputChange::Symlink, Action::MakeLink { path, .. }) => {
+            Ok(Some(reach(call, path)?).filter(|path| path.symlink_metadata().is_err()))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// Whether a path is null or empty, and so means its descriptor.

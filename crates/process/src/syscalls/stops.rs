@@ -103,19 +103,15 @@ fn includes(scope: Scope, action: Action) -> bool {
         | Forward { .. }
         | Map { .. }
         | ShareBlocks { .. }
+        | SetLength { .. }
+        | Allocate { .. }
         | Sync { .. }
         | Close { .. }
         | SetUpIoUring { .. }
         | EnterIoUring { .. }
         | Submit { .. } => matches!(scope, Scope::Data | Scope::Writes),
         Read { .. } | ListFolder { .. } | Stat { path: Some(_), .. } | CheckAccess(_) => scope == Scope::Data,
-        Protect { .. }
-        | SetLength { .. }
-        | Allocate { .. }
-        | SyncMap { .. }
-        | SyncAll { .. }
-        | Send { .. }
-        | Exit => scope == Scope::Writes,
+        Protect { .. } | SyncMap { .. } | SyncAll { .. } | Send { .. } | Exit => scope == Scope::Writes,
         Stat { path: None, .. }
         | Visit(_)
         | Execute(_)

@@ -202,6 +202,14 @@ fn a_shell_script_that_ignores_a_failed_step_is_found() {
         ("stat-error", "if [ -r $0 ]; then cat $0; fi > $1", "ls $0 > /dev/null && cat $0 > $1"),
         ("rename-error", "echo > $1; cat $0 > t; mv t $1; exit 0", "cat $0 > t && mv t $1"),
         ("rename-error", "cat $0 > t; ln t $1; rm t", "cat $0 > t && ln t $1"),
+        ("change-error", "cat $0 $0 > $1; truncate -r $0 $1; true", "cat $0 $0 > $1 && truncate -r $0 $1"),
+        ("change-error", "cat $0 > $1; fallocate -l 9M $1; true", "cat $0 > $1 && fallocate -l 9M $1"),
+        ("change-error", "mkdir $1; cp $0 $1", "mkdir $1 && cp $0 $1"),
+        (
+            "change-error",
+            "mkdir $1 && cp $0 $1 || exit; ln -s a $1/b; true",
+            "mkdir $1 && cp $0 $1 && ln -s a $1/b",
+        ),
         ("sync-error", "cat $0 > $1; sync $1; exit 0", "cat $0 > $1 && sync $1"),
         ("sync-error", "cat $0 > t; chmod a-w t; sync -d t; mv t $1", "cat $0 > t && sync t && mv t $1"),
     ] {

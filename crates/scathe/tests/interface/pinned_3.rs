@@ -5,13 +5,14 @@ use crate::pinned::{
     assert_keeps_fields, assert_replays, assert_reports_and_diffs, pinned_summary, verified_rows,
 };
 
-const JOBS: [&str; 27] = [
+const JOBS: [&str; 28] = [
     "audit",
     "audit-folder",
     "audit-http",
     "audit-http-listing",
     "audit-http-rerun",
     "audit-io",
+    "audit-io-changes",
     "audit-io-listing",
     "audit-io-names",
     "audit-serve",
@@ -63,6 +64,7 @@ fn stored_cases_replay() {
     for (job, outcome) in [
         ("audit", "silent_error"),
         ("audit-http", "silent_error"),
+        ("audit-io-changes", "silent_error"),
         ("audit-io-listing", "silent_error"),
         ("audit-io-names", "silent_error"),
         ("audit-serve", "silent_error"),

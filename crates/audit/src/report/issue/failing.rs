@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use scathe_engine::report::script::{Script, calls, on_a_full_disk};
 use scathe_evidence::audit::Spec;
-use scathe_evidence::{Amount, FailingCall, Text};
+use scathe_evidence::{Amount, FailingCall, OutputChange, Text};
 
 use crate::report::rows::CaseRow;
 
@@ -76,13 +76,21 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
         FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
         FailingCall::Stat { lasting } => (calls::STAT, "EIO", if lasting { "+" } else { "" }),
         FailingCall::Rename { lasting } => (calls::NAME, "ENOSPC", if lasting { "+" } else { "" }),
+        FailingCall::Change { of, lasting } => {
+            let names = match of {
+                OutputChange::Length => calls::SET_LENGTH,
+                OutputChange::Folder => calls::MKDIR,
+                OutputChange::Symlink => calls::SYMLINK,
+            };
+            (names, "EIO", if lasting { "+" } else { "" })
+        }
         FailingCall::Close => (calls::CLOSE, "EIO", ""),
         FailingCall::Sync => (calls::SYNC, "EIO", ""),
     };
     // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
     let only = match call {
         // The file may still have a temporary name.
-        FailingCall::Sync | FailingCall::Rename { .. } => String::new(),
+        FailingCall::Sync | FailingCall::Rename { .. } | FailingCall::Change { .. } => String::new(),
         _ => format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#),
     };
     let inject = format!("-e inject={names}:error={error}:when=$n{lasting}");

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
-use scathe_evidence::{Doubt, FailingCall, Text};
+use scathe_evidence::{Doubt, FailingCall, OutputChange, Text};
 
 use super::asynchronous::Submission;
 use super::caller::Caller;
@@ -89,6 +89,12 @@ impl Injector {
             }
             (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
             (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
+            (
+                &(Request::SetLength(fd, _) | Request::Allocate { fd, .. }),
+                Some(FailingCall::Change { of: OutputChange::Length, lasting }),
+            ) if self.output_file(caller, fd)?.is_some() && !keeps_length(caller, request)? => {
+                self.fire(Handling::Fail(Errno::IO), lasting)
+            }
             (Request::Other, Some(failing)) => self.by_path(caller.call, failing),
             _ => Ok(Handling::Pass),
         }
@@ -241,14 +247,17 @@ impl Injector {
                 (opened(|flags| flags & libc::O_CREAT != 0)?.filter(|path| !path.exists()), lasting)
             }
             FailingCall::Rename { lasting } => (paths::new_name(call)?, lasting),
+            FailingCall::Change { of, lasting } => (paths::changed(call, of)?, lasting),
             _ => (None, false),
         };
         let Some(path) = path else { return Ok(Handling::Pass) };
-        let (is_hit, error) = if failing.is_of_output() {
-            (in_real_folder(&path).is_some_and(|path| self.is_output_path(&path)), Errno::NOSPC)
+        let is_hit = if failing.is_of_output() {
+            in_real_folder(&path).is_some_and(|path| self.is_output_path(&path))
         } else {
-            (path.metadata().is_ok_and(|found| Some(FileId::of(&found)) == self.file), Errno::IO)
+            path.metadata().is_ok_and(|found| Some(FileId::of(&found)) == self.file)
         };
+        let needs_room = matches!(failing, FailingCall::Create { .. } | FailingCall::Rename { .. });
+        let error = if needs_room { Errno::NOSPC } else { Errno::IO };
         if is_hit { self.fire(Handling::Fail(error), lasting) } else { Ok(Handling::Pass) }
     }
 
@@ -275,8 +284,13 @@ impl Injector {
         failing: FailingCall,
     ) -> io::Result<Handling> {
         // No asynchronous request lists a folder, and those that move data tell nothing of names.
-        if matches!(failing, FailingCall::List { .. } | FailingCall::Stat { .. } | FailingCall::Rename { .. })
-        {
+        if matches!(
+            failing,
+            FailingCall::List { .. }
+                | FailingCall::Stat { .. }
+                | FailingCall::Rename { .. }
+                | FailingCall::Change { .. }
+        ) {
             return Ok(Handling::Pass);
         }
         for request in submission.requests(caller)? {
@@ -315,6 +329,11 @@ impl Injector {
         let is_new = |own: &Path| !self.inputs.iter().any(|input| own.starts_with(input.as_path()));
         self.output == Output::Files && path.strip_prefix(&self.places.work).is_ok_and(is_new)
     }
+}
+
+/// Such a call changes nothing, so it must not use up a fault that strikes once.
+fn keeps_length(caller: &Caller, request: &Request) -> io::Result<bool> {
+    Ok(matches!(*request, Request::SetLength(fd, len) if caller.metadata(fd)?.len() == len))
 }
 
 fn shortened(most: u64) -> Handling {
