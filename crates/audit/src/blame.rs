@@ -3,7 +3,7 @@
 use scathe_damage::{Slice, Source};
 use scathe_engine::Result;
 use scathe_evidence::audit::{Blame, Case, Cause, Observation, Run};
-use scathe_evidence::{At, Entry, FailingCall, Note, OutputChange, Tree};
+use scathe_evidence::{At, Entry, FailingCall, Note, OutputCall, Tree};
 
 use crate::edits::load;
 use crate::folder::lists_checksums;
@@ -114,26 +114,32 @@ fn cause_of_call(call: FailingCall) -> Cause {
         FailingCall::Open { .. } => {
             ("open error ignored", "tell a file that cannot be opened from one that is absent")
         }
-        FailingCall::Create { .. } => ("open error ignored", "report an output that could not be made"),
         FailingCall::Stat { .. } => (
             "stat error ignored",
             "take only ENOENT to mean that a file is absent; `[ -e ]` and `os.path.exists` say no after any error",
         ),
-        FailingCall::Rename { .. } => {
-            ("rename error ignored", "report an output that could not be put in place")
-        }
-        FailingCall::Change { of: OutputChange::Length, .. } => {
-            ("resize error ignored", "check the result of `ftruncate` and `fallocate`")
-        }
-        FailingCall::Change { .. } => {
-            ("create error ignored", "report a folder or a link that could not be made")
-        }
-        FailingCall::Close => ("close error ignored", "close the output by a call whose result is checked"),
-        FailingCall::Sync => (
-            "sync error ignored",
-            "report a failed sync: the data is gone, and a second sync will not say so",
-        ),
-        _ => ("write error ignored", "check the result and the count of each write, and of the last flush"),
+        _ => match call.output_call().map(|(call, ..)| call) {
+            Some(OutputCall::Create) => ("open error ignored", "report an output that could not be made"),
+            Some(OutputCall::Rename) => {
+                ("rename error ignored", "report an output that could not be put in place")
+            }
+            Some(OutputCall::Length) => {
+                ("resize error ignored", "check the result of `ftruncate` and `fallocate`")
+            }
+            Some(OutputCall::Folder | OutputCall::Symlink) => {
+                ("create error ignored", "report a folder or a link that could not be made")
+            }
+            Some(OutputCall::Close) => {
+                ("close error ignored", "close the output by a call whose result is checked")
+            }
+            Some(OutputCall::Sync) => (
+                "sync error ignored",
+                "report a failed sync: the data is gone, and a second sync will not say so",
+            ),
+            None => {
+                ("write error ignored", "check the result and the count of each write, and of the last flush")
+            }
+        },
     };
     Cause { blame: Some(Blame::Reader), name: name.into(), remedy: remedy.into() }
 }

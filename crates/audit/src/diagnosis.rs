@@ -76,8 +76,8 @@ fn remedy(audit: &Audit, ran: &Ran, stderr: &str) -> Message {
         advice
     } else if shows(stderr, Sign::MissingFile) {
         message! {
-            "It runs in a scratch folder: pass the files that it needs with " (Flag::Sidecar)
-            ", or name them by a path such as ./name"
+            "It runs in a scratch folder: name the files that it needs by a path such as ./name, or pass them with "
+            (Flag::Sidecar) ", which stores them in the evidence"
         }
     } else if audit.spec.reader.importer().is_some() {
         message! { "Check that the function reads this file, and that " (Flag::Takes) " says what it is to be given" }

@@ -78,10 +78,17 @@ fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec
     if audit.spec.http && left.iter().any(|name| name.as_encoded_bytes().starts_with(b"127.0.0.1")) {
         left = vec![".".into()];
     }
-    let is_settled =
-        !chosen.is_empty() || audit.decoder.as_ref().unwrap_or(&audit.reader).capabilities().names_output;
+    let names_output = audit.decoder.as_ref().unwrap_or(&audit.reader).capabilities().names_output;
+    let out_files =
+        if names_output && chosen.is_empty() { lineup.compared().executor.out_files()? } else { Vec::new() };
+    // A truth, or another reader's output, is one file.
+    let has_other_out =
+        out_files.len() == 1 || (out_files.len() > 1 && truth.is_none() && audit.spec.against.is_empty());
+    if has_other_out {
+        left = out_files;
+    }
     let is_silent = lineup.reader.in_scratch(is_blank(&runs.compared().answer.output))?;
-    let may_be_in_files = !is_settled && !left.is_empty();
+    let may_be_in_files = chosen.is_empty() && !names_output && !left.is_empty();
     let mut printed = None;
     if may_be_in_files && !is_silent {
         printed = lineup.reader.in_scratch(possible_chatter(
@@ -91,7 +98,7 @@ fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec
             truth,
         ))?;
     }
-    if may_be_in_files && (is_silent || printed.is_some()) {
+    if has_other_out || (may_be_in_files && (is_silent || printed.is_some())) {
         lineup.compared().read_output_from(left.clone());
         let once = lineup.control(None)?.compared().answer.output.fingerprint();
         runs = lineup.control(None)?;

@@ -25,24 +25,32 @@ pub enum FailingCall {
     Create { lasting: bool },
     /// Giving a file of the output another name, by a rename or a link, fails with ENOSPC.
     Rename { lasting: bool },
-    /// A change to the output that writes no bytes fails with EIO. `of` says which.
-    Change { of: OutputChange, lasting: bool },
     /// Closing the output fails with EIO, and the second half of what was not yet synced is lost.
     Close,
     /// Syncing the output fails with EIO, with the same loss.
     Sync,
+    /// A `call` on the output fails, `after` so many like it have succeeded. New plans have this for the four above.
+    Output { call: OutputCall, after: u64, lasting: bool },
 }
 
-/// What shapes an output, besides its writes and its files' names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A call that shapes the output, other than a write. Unless it says otherwise, it fails with EIO.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum OutputChange {
+pub enum OutputCall {
+    /// Making a file, which fails with ENOSPC.
+    Create,
+    /// Giving a file another name, by a rename or a link, which fails with ENOSPC.
+    Rename,
     /// Setting a file's length, or reserving or freeing a stretch of it.
     Length,
     /// Making a folder.
     Folder,
     /// Making a symbolic link.
     Symlink,
+    /// Closing a file. The second half of what was not yet synced is lost.
+    Close,
+    /// Syncing a file, with the same loss.
+    Sync,
 }
 
 /// A part of the output. The plan is frozen before the control shows how much there is.
@@ -73,15 +81,19 @@ impl FailingCall {
 
     /// Whether it is about the output, and not about a file of the subject.
     pub fn is_of_output(self) -> bool {
-        matches!(
-            self,
-            Self::Write { .. }
-                | Self::Create { .. }
-                | Self::Rename { .. }
-                | Self::Change { .. }
-                | Self::Close
-                | Self::Sync
-        )
+        matches!(self, Self::Write { .. }) || self.output_call().is_some()
+    }
+
+    /// The call on the output, how many like it succeed first, and whether it is lasting.
+    pub fn output_call(self) -> Option<(OutputCall, u64, bool)> {
+        match self {
+            Self::Create { lasting } => Some((OutputCall::Create, 0, lasting)),
+            Self::Rename { lasting } => Some((OutputCall::Rename, 0, lasting)),
+            Self::Close => Some((OutputCall::Close, 0, false)),
+            Self::Sync => Some((OutputCall::Sync, 0, false)),
+            Self::Output { call, after, lasting } => Some((call, after, lasting)),
+            _ => None,
+        }
     }
 }
 

@@ -45,7 +45,7 @@ mod verdict;
 mod withheld;
 
 pub use audience::{Audience, private_folder};
-pub use call::{Amount, FailingCall, OutputChange};
+pub use call::{Amount, FailingCall, OutputCall};
 pub use digest::{Fingerprint, Hashing, Sha256};
 pub use doubt::Doubt;
 pub use draft::Draft;

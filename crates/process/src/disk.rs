@@ -25,8 +25,13 @@ pub fn set_fixed_time(file: &File) -> io::Result<()> {
     set_time(file, starting_time(0))
 }
 
+/// When every input was last read. The kernel leaves a time in the future alone, so an archiver sees the same each run.
+pub fn accessed() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(i32::MAX as u64)
+}
+
 pub fn set_time(file: &File, time: SystemTime) -> io::Result<()> {
-    file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time))
+    file.set_times(fs::FileTimes::new().set_accessed(accessed()).set_modified(time))
 }
 
 /// A file's size, or 0 if it is an input that the reader left alone.

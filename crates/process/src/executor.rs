@@ -54,6 +54,11 @@ pub trait Executor {
         Ok(Vec::new())
     }
 
+    /// All that it left under names which begin as `{out}` does, less logs. Empty if that is only the first `{out}`.
+    fn out_files(&self) -> Result<Vec<OsString>, ProcessError> {
+        Ok(Vec::new())
+    }
+
     /// The size of the largest file in the working folder, be it the subject's or one that was left.
     fn largest_file(&self) -> u64 {
         0

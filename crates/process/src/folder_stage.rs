@@ -14,7 +14,7 @@ use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
 use scathe_damage::{Slice, Source, copy_range};
 use scathe_evidence::{Entry, EntryKind, MODE_BITS, SET_ID_BITS, Sparse, Text, Tree};
 
-use crate::disk::{remove, set_time, starting_time, unlock};
+use crate::disk::{accessed, remove, set_time, starting_time, unlock};
 use crate::patcher::Patcher;
 use crate::scratch::Scratch;
 use crate::stamp::Stamp;
@@ -368,11 +368,10 @@ impl FolderStage {
         let real = self.real(path);
         let found = real.symlink_metadata()?;
         // By its path, since its mode may not let it be opened.
-        let time = timespec(time);
         utimensat(
             CWD,
             &real,
-            &Timestamps { last_access: time, last_modification: time },
+            &Timestamps { last_access: timespec(accessed()), last_modification: timespec(time) },
             AtFlags::SYMLINK_NOFOLLOW,
         )?;
         let mode = if found.is_file() { mode & !self.withheld_bits } else { mode };

@@ -209,6 +209,10 @@ pub struct Trace {
     pub saw_other_time: bool,
     /// In a run with no failing call: the first reads from the working folder, each with the path of its file there.
     pub reads: Vec<(Text, std::ops::Range<u64>)>,
+    /// In such a run: how often each call is made on the output.
+    pub output_calls: std::collections::BTreeMap<scathe_evidence::OutputCall, u64>,
+    /// And how much had been written when each of its files was begun.
+    pub file_starts: Vec<u64>,
 }
 
 /// What the kernel refused a run.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use scathe_damage::{Damage, Effect, Rng, Source, Spec};
 use scathe_engine::Result;
-use scathe_evidence::EntryKind;
+use scathe_evidence::{EntryKind, OutputCall};
 
 use super::chosen::special_case;
 use super::drawn::{Drawing, PATIENCE};
@@ -17,6 +17,8 @@ const SECTOR: u64 = 512;
 const MOST_FILES: usize = 64;
 /// The folders that have all of their landmarks.
 const MOST_FOLDERS: usize = 5;
+/// The way of a fault that strikes once.
+const ONCE: u64 = 1;
 
 /// Adds up to `cases` distinct cases.
 pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> Result<()> {
@@ -33,6 +35,7 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
     }
     let mut adder = Adder { input, goal: drawing.list.len + cases, drawing };
     adder.landmarks(&opened, &folders, cases)?;
+    adder.later_calls()?;
 
     let mut useless = 0;
     while adder.drawing.list.len < adder.goal && useless < PATIENCE {
@@ -167,11 +170,52 @@ impl<'a> Adder<'a, '_, '_, '_> {
         Ok(())
     }
 
+    /// A program may check one call and not the next like it. These take at most half of the room that is left.
+    fn later_calls(&mut self) -> Result<()> {
+        let Some(trial) = self.input.trial else { return Ok(()) };
+        let mut kinds: Vec<Vec<_>> = Vec::new();
+        for (call, &count) in &trial.calls {
+            let (effect, of) = match call {
+                OutputCall::Create => (Effect::OpenError, Some(1)),
+                OutputCall::Rename => (Effect::RenameError, None),
+                OutputCall::Length => (Effect::ChangeError, Some(0)),
+                OutputCall::Folder => (Effect::ChangeError, Some(1)),
+                OutputCall::Symlink => (Effect::ChangeError, Some(2)),
+                OutputCall::Close => (Effect::CloseError, None),
+                OutputCall::Sync => (Effect::SyncError, None),
+            };
+            let values =
+                |after| Vec::from_iter(of.map(|of| ("of", of)).into_iter().chain([("after", after)]));
+            kinds.push((1..count).map(|after| (effect, values(after))).collect());
+        }
+        kinds.push(
+            trial.file_starts.iter().skip(1).map(|&at| (Effect::WriteError, vec![("at", at)])).collect(),
+        );
+
+        // The kinds take turns. Each begins with its last call, which often writes an index.
+        let goal = self.drawing.list.len.midpoint(self.goal + 1);
+        let mut is_first = true;
+        while self.drawing.list.len < goal && kinds.iter().any(|calls| !calls.is_empty()) {
+            for calls in kinds.iter_mut().filter(|calls| !calls.is_empty()) {
+                let len = calls.len() as u64;
+                let index = if is_first { len - 1 } else { self.drawing.rng.below(len) };
+                let (effect, values) = calls.swap_remove(index as usize);
+                if let Some(fault) = self.fault(effect) {
+                    self.add(fault, None, &values, ONCE)?;
+                }
+            }
+            is_first = false;
+        }
+        Ok(())
+    }
+
+    fn fault(&self, effect: Effect) -> Option<&'static Damage> {
+        self.drawing.kinds.iter().copied().find(|fault| fault.effect == effect)
+    }
+
     /// Adds a fault in each of its ways, such as once and always.
     fn add_both(&mut self, effect: Effect, file: FileRef<'a>, values: &[(&str, u64)]) -> Result<()> {
-        let Some(&fault) = self.drawing.kinds.iter().find(|fault| fault.effect == effect) else {
-            return Ok(());
-        };
+        let Some(fault) = self.fault(effect) else { return Ok(()) };
         (0..2).try_for_each(|way| self.add(fault, file, values, way).map(drop))
     }
 
@@ -185,7 +229,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add(fault, file, values, way)
     }
 
-    /// A fault's last parameter chooses its way.
+    /// A fault's last parameter chooses its way, unless that counts calls.
     fn add(
         &mut self,
         fault: &'static Damage,
@@ -193,7 +237,11 @@ impl<'a> Adder<'a, '_, '_, '_> {
         values: &[(&str, u64)],
         way: u64,
     ) -> Result<bool> {
-        let way = fault.parameters.last().map(|parameter| (parameter.name, way));
+        let way = fault
+            .parameters
+            .last()
+            .map(|parameter| (parameter.name, way))
+            .filter(|(name, _)| *name != "after");
         let spec = Spec::with(fault, values.iter().copied().chain(way))?;
         let case = special_case(self.input, &spec, file, None, &mut self.drawing.rng)?;
         let is_wanted =

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use scathe_damage::{CALL_FAULTS, DAMAGES, DamageError, Edited, Effect, HTTP_FAULTS, Rng, Source, Spec};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::{Case, Fault, Insert, Lane, path_in_spec};
-use scathe_evidence::{Amount, FailingCall, OutputChange, Text};
+use scathe_evidence::{Amount, FailingCall, OutputCall, Text};
 use scathe_text::{Escaped, Flag, message};
 
 use super::input::{FileRef, Layout, PlanInput};
@@ -172,18 +172,19 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         let value = spec.value_or_default(key).unwrap_or_else(|| rng.below(file_len.max(1)));
         settled.set(key, value).map(|()| value)
     };
+    let after = spec.value("after");
+    let output = |call, lasting| FailingCall::Output { call, after: after.unwrap_or(0), lasting };
     let call = match spec.damage().effect {
         Effect::ReadError => FailingCall::Read { at: value("at")?, lasting: value("times")? == 0 },
         Effect::ShortRead if value("by")? == 0 => FailingCall::ShortRead { at: value("at")? },
         Effect::ShortRead => FailingCall::InterruptedRead { at: value("at")? },
         Effect::OpenError if value("of")? == 0 => FailingCall::Open { lasting: value("times")? == 0 },
-        Effect::OpenError => FailingCall::Create { lasting: value("times")? == 0 },
+        Effect::OpenError => output(OutputCall::Create, value("times")? == 0),
         Effect::StatError => FailingCall::Stat { lasting: value("times")? == 0 },
-        Effect::RenameError => FailingCall::Rename { lasting: value("times")? == 0 },
+        Effect::RenameError => output(OutputCall::Rename, value("times")? == 0),
         Effect::ChangeError => {
-            let of =
-                [OutputChange::Length, OutputChange::Folder, OutputChange::Symlink][value("of")? as usize];
-            FailingCall::Change { of, lasting: value("times")? == 0 }
+            let call = [OutputCall::Length, OutputCall::Folder, OutputCall::Symlink][value("of")? as usize];
+            output(call, value("times")? == 0)
         }
         Effect::WriteError => {
             let after = match (spec.value("at"), spec.value("missing")) {
@@ -193,9 +194,14 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
             };
             FailingCall::Write { after, lasting: value("times")? == 0 }
         }
-        Effect::CloseError => FailingCall::Close,
-        _ => FailingCall::Sync,
+        Effect::CloseError => output(OutputCall::Close, false),
+        _ => output(OutputCall::Sync, false),
     };
+    if after.is_some() && !call.is_of_output() {
+        return Err(usage(format!(
+            "`after` in `{spec}` counts calls on the output; add `of=output`, or leave it out"
+        )));
+    }
     if call.read_offset().is_some_and(|at| at >= file_len) {
         let why = "`at` must be the offset of one of its bytes".into();
         return Err(DamageError::Unfit { spec: spec.to_string(), len: file_len, why }.into());

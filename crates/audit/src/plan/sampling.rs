@@ -86,7 +86,9 @@ impl Strategy for Sampling {
         let Self::Drawn { cases, ref kinds, .. } = *self else { return false };
         let damages_bytes = kinds.is_empty() || kinds.iter().any(|damage| damage.is_in(DAMAGES));
         // A plan reaches nearly every byte of a small file anyway.
-        is_served || (damages_bytes && cases >= drawn::LEAST_FOR_UNIFORM && bytes > 2 * cases)
+        is_served
+            || self.fails_calls()
+            || (damages_bytes && cases >= drawn::LEAST_FOR_UNIFORM && bytes > 2 * cases)
     }
 
     fn is_met_by(&self, earlier: &Selection) -> bool {

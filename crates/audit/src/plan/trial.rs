@@ -8,7 +8,7 @@ use scathe_damage::{FileSource, Source};
 use scathe_engine::Result;
 use scathe_engine::limits::first_limits;
 use scathe_evidence::audit::Sidecar;
-use scathe_evidence::{At, Draft, Origin, Reader, Text, Tree};
+use scathe_evidence::{At, Draft, Origin, OutputCall, Reader, Text, Tree};
 use scathe_process::{
     Bounds, Conditions, Executor, Function, Program, Runnable, Subject, SubjectFile, SubjectFolder,
 };
@@ -23,6 +23,9 @@ pub struct Trial {
     reads: HashMap<PathBuf, BTreeMap<(u64, u64), u64>>,
     /// `None` for a client, which is only watched for what it fetches.
     pub output: Option<OutputWords>,
+    /// How often it makes each call on its output, and how much it has written when it begins each file.
+    pub calls: BTreeMap<OutputCall, u64>,
+    pub file_starts: Vec<u64>,
 }
 
 /// The program whose output is compared, and the names that it finds its files under.
@@ -55,7 +58,7 @@ impl Trial {
             for ((path, start, end), times) in requests.ok()? {
                 reads.entry(path).or_default().insert((start, end), times);
             }
-            return Some(Self { reads, output: None });
+            return Some(Self { reads, output: None, calls: BTreeMap::new(), file_starts: Vec::new() });
         }
 
         // Where tracing is forbidden, the output still has something to teach.
@@ -68,7 +71,13 @@ impl Trial {
                 *reads.entry(below.to_owned()).or_default().entry((range.start, range.end)).or_default() += 1;
             }
         }
-        Some(Self { reads, output: Some(OutputWords::of(&execution.answer.output).ok()?) })
+        let output = Some(OutputWords::of(&execution.answer.output).ok()?);
+        Some(Self {
+            reads,
+            output,
+            calls: execution.trace.output_calls,
+            file_starts: execution.trace.file_starts,
+        })
     }
 
     /// The distinct ranges that were read from one file of a folder, or else from the target, in order of offset.

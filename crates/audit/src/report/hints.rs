@@ -210,7 +210,9 @@ impl Hints {
             Note::MemoryLimit => message! {
                 "{cases} reached the limit on memory. " (Flag::Memory) " sets it."
             },
-            Note::NoOutputFile => message! { "In {cases} the reader made no file at " ["{{out}}"] "." },
+            Note::NoOutputFile => {
+                message! { "In {cases} the reader did not make the file that is its output." }
+            }
             Note::RightOutput => {
                 // A code that ever came with wrong output is the reader's way to refuse, and must stay one.
                 let codes =

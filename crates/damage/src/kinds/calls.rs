@@ -5,6 +5,8 @@ use crate::parameter::{ANY, Fallback, Parameter};
 
 const AT: Parameter = Parameter::offset("at", "offset of the byte in the file");
 const TIMES: Parameter = Parameter::word("times", "how often it fails", &["always", "once"]);
+const AFTER: Parameter =
+    Parameter::number("after", "how many such calls on the output succeed first", 0, ANY).or(Fallback::Unset);
 
 pub static READ: Damage = Damage::event(
     "read-error",
@@ -43,7 +45,7 @@ pub static OPEN: Damage = Damage::event(
     "open-error",
     "Fails the opening of a file with EIO, or the making of the output with ENOSPC",
     Effect::OpenError,
-    &[Parameter::word("of", "which file", &["input", "output"]), TIMES],
+    &[Parameter::word("of", "which file", &["input", "output"]), AFTER, TIMES],
 );
 
 pub static STAT: Damage = Damage::event(
@@ -57,26 +59,26 @@ pub static RENAME: Damage = Damage::event(
     "rename-error",
     "Fails the renaming or linking of the output with ENOSPC",
     Effect::RenameError,
-    &[TIMES],
+    &[AFTER, TIMES],
 );
 
 pub static CHANGE: Damage = Damage::event(
     "change-error",
     "Fails with EIO the resizing of the output, or the making of a folder or a symbolic link in it",
     Effect::ChangeError,
-    &[Parameter::word("of", "which change", &["length", "folder", "symlink"]), TIMES],
+    &[Parameter::word("of", "which change", &["length", "folder", "symlink"]), AFTER, TIMES],
 );
 
 pub static CLOSE: Damage = Damage::event(
     "close-error",
     "Fails the closing of the output with EIO and loses its end, as a network file system does",
     Effect::CloseError,
-    &[],
+    &[AFTER],
 );
 
 pub static SYNC: Damage = Damage::event(
     "sync-error",
     "Fails a sync of the output with EIO and loses its end, as a failing disk does",
     Effect::SyncError,
-    &[],
+    &[AFTER],
 );

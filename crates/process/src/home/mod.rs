@@ -3,7 +3,7 @@
 //! It is read once, so every case starts from the same home whatever happens to the original meanwhile.
 
 mod copy;
-mod secrets;
+pub(crate) mod secrets;
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};

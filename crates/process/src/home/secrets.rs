@@ -1,11 +1,11 @@
-//! Tells which parts of a file in a home could be keys or passwords.
+//! Tells which parts of a file in a home, or in a file of secrets, could be keys or passwords.
 //!
 //! Masking every word would hide a program's ordinary messages, since its settings use the same words.
 
 use scathe_text::secrets;
 
 /// A larger file is a cache or a database, and no key.
-const LARGEST_KEY_FILE: usize = 64 << 10;
+pub const LARGEST_KEY_FILE: usize = 64 << 10;
 const LARGEST_BINARY_KEY: usize = 4 << 10;
 
 /// Anything shorter would be found in data by chance.

@@ -25,7 +25,7 @@ use crate::error::ProcessError;
 use crate::execution::Execution;
 use crate::executor::{Bounds, Conditions, Executor, Refresh};
 use crate::home::HomeCopy;
-use crate::layout::{EVENTS, HOME, PRINTED, TMP, WRITTEN};
+use crate::layout::{EVENTS, HOME, OUT, PRINTED, TMP, WRITTEN};
 use crate::ports::Port;
 use crate::program::{Program, Service, file_argument};
 use crate::recording::Recorded;
@@ -60,7 +60,7 @@ pub struct ProcessExecutor {
     absolute_work: Option<PathBuf>,
     /// Takes that out of what the program prints.
     own_path: Echoes,
-    /// Takes the path of its home, and then the keys in that, out of what it prints.
+    /// Takes the keys in its files, the path of its home, and then the keys in that, out of what it prints.
     of_home: Vec<Echoes>,
     /// How much longer than usual its server is given to load its data.
     more_loading: Duration,
@@ -103,10 +103,10 @@ impl ProcessExecutor {
         let scratch =
             Scratch::new(&parent, program.links.clone()).map_err(ProcessError::in_scratch(&parent))?;
         let mut home = None;
-        let mut of_home = Vec::new();
+        let mut of_home = vec![program.echoes.of_files.clone()];
         if let Some(original) = &program.home {
             let top = scratch.root().join(HOME);
-            of_home = vec![Echoes::of_home(&top)?, original.secrets.clone()];
+            of_home.extend([Echoes::of_home(&top)?, original.secrets.clone()]);
             home = Some(HomeCopy::new(original.clone(), top).map_err(ProcessError::in_scratch(&parent))?);
         }
         let mut limits = bounds.limits;
@@ -279,7 +279,10 @@ impl ProcessExecutor {
         } else {
             Output::Stdout
         };
-        Tracing { failing: self.failing.clone(), output, inputs: self.inputs() }
+        // A program may change its input in place.
+        let mut inputs = self.inputs();
+        inputs.retain(|input| !self.output_files.contains(&input.0));
+        Tracing { failing: self.failing.clone(), output, inputs }
     }
 
     fn inputs(&self) -> Vec<Text> {
@@ -350,6 +353,19 @@ impl Executor for ProcessExecutor {
         let mut own = self.stage.paths();
         own.extend(self.program.out_name());
         self.scratch.left_files(&own).map_err(ProcessError::in_scratch(self.scratch.root()))
+    }
+
+    fn out_files(&self) -> Result<Vec<OsString>, ProcessError> {
+        let Some(named) = self.program.out_name() else { return Ok(Vec::new()) };
+        let is_log = |name: &OsStr| {
+            Path::new(name).extension().is_some_and(|ending| ending == "log" || ending == "err")
+        };
+        let mut files = self.left_files()?;
+        files.retain(|name| name.as_encoded_bytes().starts_with(OUT.as_bytes()) && !is_log(name));
+        if !files.is_empty() && self.scratch.work().join(named).exists() {
+            files.insert(0, named.into());
+        }
+        Ok(files)
     }
 
     fn largest_file(&self) -> u64 {

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use rustix::fs::Access;
 use scathe_evidence::{Fingerprint, Importer, Origin, Reader, ReaderFile, ReaderKind, Text};
 use scathe_text::Escaped;
-use scathe_text::secrets::mask_line;
+use scathe_text::secrets::{self, mask_line};
 
 use super::is_own_executable;
 use super::libraries::{library_names, library_paths};
@@ -82,6 +82,9 @@ fn find_and_measure(
         if typed[index - 1].as_bytes() == b"-m" {
             finder.module(text)?;
         }
+    }
+    for named in secrets::files(typed.iter().map(Text::as_bytes)) {
+        finder.file_of_secrets(named)?;
     }
     finder.reader.withhold_secrets(&mut finder.origin.secrets);
     Ok(finder.reader)
@@ -252,6 +255,20 @@ impl FileFinder<'_> {
                 self.link(word)?;
             }
         }
+        Ok(())
+    }
+
+    /// Has a file of secrets found wherever it is named, and not hashed: a password could be guessed from that.
+    fn file_of_secrets(&mut self, named: &[u8]) -> Result<(), ProcessError> {
+        let named = path(named);
+        if !named.is_file() {
+            return Ok(());
+        } else if stays_below(named) && self.reader.files.iter().all(|file| file.path.as_path() != named) {
+            self.link(named)?;
+        }
+        let files = self.reader.files.iter_mut().filter(|file| file.argument != Some(0));
+        files.filter(|file| named.ends_with(file.path.as_path())).for_each(|file| file.content = None);
+        self.origin.named_files.push(named.into());
         Ok(())
     }
 

@@ -108,7 +108,7 @@ impl Program {
 
         let mut program = Self {
             command_line: shown,
-            echoes: ProgramEchoes::new(reader, &origin.secrets)?,
+            echoes: ProgramEchoes::new(reader, &origin.secrets, &secrets::read_files(&arguments, &folder))?,
             capabilities,
             executable,
             arguments,

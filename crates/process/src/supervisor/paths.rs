@@ -10,7 +10,7 @@ use libc::{
     AT_EMPTY_PATH, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC, O_WRONLY,
 };
 use rustix::fs::{Access, Mode, OFlags};
-use scathe_evidence::OutputChange;
+use scathe_evidence::OutputCall;
 
 use super::call::Call;
 use crate::syscalls::{Action, Naming, OPEN_FOR_WRITING, PathAt};
@@ -93,22 +93,20 @@ pub fn looked_up(call: &Call) -> io::Result<Option<PathBuf>> {
     if is_descriptor(call, path)? { Ok(None) } else { reach(call, path).map(Some) }
 }
 
-/// Returns the new name that a call is about to give to a file, by a rename or a link.
-pub fn new_name(call: &Call) -> io::Result<Option<PathBuf>> {
-    let (Action::Rename { to, .. } | Action::Link { to, .. }) = call.action else { return Ok(None) };
-    reach(call, to).map(Some)
-}
-
-/// Returns the path of a call that is about to make such a change. A name that is taken cannot be made.
-pub fn changed(call: &Call, change: OutputChange) -> io::Result<Option<PathBuf>> {
-    match (change, call.action) {
-        (OutputChange::Length, Action::Truncate { path, .. }) => reach(call, path).map(Some),
-        (OutputChange::Folder, Action::MakeFolder { path, .. })
-        | (OutputChange::Symlink, Action::MakeLink { path, .. }) => {
-            Ok(Some(reach(call, path)?).filter(|path| path.symlink_metadata().is_err()))
+/// Returns what a call that goes by path would do to an output, and to which name. A name that is taken cannot be made.
+pub fn shaped(call: &Call) -> io::Result<Option<(OutputCall, PathBuf)>> {
+    let (kind, path) = match call.action {
+        Action::Rename { to, .. } | Action::Link { to, .. } => {
+            return Ok(Some((OutputCall::Rename, reach(call, to)?)));
         }
-        _ => Ok(None),
-    }
+        Action::Truncate { path, .. } => return Ok(Some((OutputCall::Length, reach(call, path)?))),
+        Action::Open { path, flags } if call.flags(flags)? & O_CREAT != 0 => (OutputCall::Create, path),
+        Action::MakeFolder { path, .. } => (OutputCall::Folder, path),
+        Action::MakeLink { path, .. } => (OutputCall::Symlink, path),
+        _ => return Ok(None),
+    };
+    let path = reach(call, path)?;
+    Ok((!path.exists()).then_some((kind, path)))
 }
 
 /// Whether a path is null or empty, and so means its descriptor.

@@ -228,3 +228,34 @@ fn a_small_plan_has_each_kind() {
         .exits(10)
         .prints("rename");
 }
+
+#[test]
+fn a_later_call_fails_too_and_each_file_counts() {
+    let sandbox = sandbox();
+    for (kind, flags, steps, last) in [
+        ("rename-error", "", "cp {} t && mv t {out}/a && cp {} t", "mv t {out}/b"),
+        ("change-error", "", "mkdir {out}/a && cp {} {out}/a", "mkdir {out}/b"),
+        ("open-error", "", "cp {} {out}/a", "cp {} {out}/b"),
+        ("sync-error", "", "cp {} {out}/a && sync {out}/a && cp {} {out}/b", "sync {out}/b"),
+        ("write-error", "", "cp {} {out}/a", "echo 2 > {out}/b || $CHECK; cat {} > {out}/c || exit"),
+        ("write-error", "", "cat {} > {out}.a", "cat {out}.a > {out}.b"),
+        ("write-error", "", "cat {} > {out}.tmp", "cat {out}.tmp > {out} || $CHECK; rm {out}.tmp"),
+        ("write-error", "", "true", "cat {} > scratch || $CHECK; cat scratch || exit"),
+        ("rename-error", "--output-file n.txt", "tr 1 2 < {} > t", "mv t {}"),
+    ] {
+        let found = |check| {
+            let script = format!("{steps} || exit; {last} || $CHECK; true").replace("$CHECK", check);
+            silent(&sandbox, kind, &format!("n.txt {flags} -- sh -c '{script}'"))
+        };
+        assert_eq!(found("true"), [kind.into()].into(), "{last}");
+        assert!(found("exit 1").is_empty(), "{last}");
+    }
+}
+
+#[test]
+fn a_draft_of_out_is_not_the_output_and_an_archiver_sees_the_same_times() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; cp n.txt d");
+    audit(&sandbox, "n.txt --io --cases 20 -- sh -c 'cat {} > {out}.tmp && mv {out}.tmp {out}'").exits(0);
+    audit(&sandbox, "d --damage write-error -- sh -c 'stat -c %X {}/n.txt && cat {}/n.txt'").exits(0);
+}

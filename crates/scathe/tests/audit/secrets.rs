@@ -264,3 +264,17 @@ fn a_pattern_that_holds_a_secret_is_refused() {
         .with_secrets(&variables, &format!("audit notes.txt {FLIP} --refuse-if-stderr postgres: -- cat {{}}"))
         .exits(10);
 }
+
+#[test]
+fn a_file_of_secrets_is_found_and_kept_out() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; echo hunter2-a > pw.txt");
+    let hash = sandbox.sh("sha256sum < pw.txt | head -c 64").stdout;
+    sandbox.write("read.sh", "set -ex; key=$(cat ${3#file:}); echo $key; cat $1");
+    for reader in ["sh read.sh {} --password-file pw.txt", "sh -c 'sh read.sh {} -pass file:pw.txt'"] {
+        sandbox.sh("rm -rf e");
+        let ran = sandbox.scathe(&format!("audit notes.txt {FLIP} --keep all --out e -- {reader}")).exits(10);
+        sandbox.assert_no_secret("e", ran);
+        assert!(!sandbox.stored("e").contains(&hash));
+    }
+}

@@ -3,11 +3,13 @@
 //! A secret is known by what stands before it. A doubtful value is treated as a secret, since the worst that
 //! follows is that the user has to give it again.
 
+mod files;
 mod flags;
 mod inline;
 mod names;
 mod shell;
 
+pub use self::files::files;
 pub use self::names::announces;
 
 use std::ops::Range;

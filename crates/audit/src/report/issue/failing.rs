@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use scathe_engine::report::script::{Script, calls, on_a_full_disk};
 use scathe_evidence::audit::Spec;
-use scathe_evidence::{Amount, FailingCall, OutputChange, Text};
+use scathe_evidence::{Amount, FailingCall, OutputCall, Text};
 
 use crate::report::rows::CaseRow;
 
@@ -67,31 +67,31 @@ pub fn path(spec: &Spec, row: &CaseRow, call: FailingCall, outputs: &[Text]) -> 
 /// Runs the reader on `bad/` so that the call fails, with `check` after each run.
 pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
     let path = path.quoted();
-    let (names, error, lasting) = match call {
-        FailingCall::ShortRead { at } => return cut_read_short(script, at, &path, check),
-        FailingCall::Read { .. } => (calls::READ, "EIO", "+"),
-        FailingCall::InterruptedRead { .. } => (calls::READ, "EINTR", ""),
-        FailingCall::List { lasting, .. } => (calls::LIST, "EIO", if lasting { "+" } else { "" }),
-        FailingCall::Open { .. } | FailingCall::Create { .. } => (calls::OPEN, "EIO", ""),
-        FailingCall::Write { lasting, .. } => (calls::WRITE, "ENOSPC", if lasting { "+" } else { "" }),
-        FailingCall::Stat { lasting } => (calls::STAT, "EIO", if lasting { "+" } else { "" }),
-        FailingCall::Rename { lasting } => (calls::NAME, "ENOSPC", if lasting { "+" } else { "" }),
-        FailingCall::Change { of, lasting } => {
-            let names = match of {
-                OutputChange::Length => calls::SET_LENGTH,
-                OutputChange::Folder => calls::MKDIR,
-                OutputChange::Symlink => calls::SYMLINK,
-            };
-            (names, "EIO", if lasting { "+" } else { "" })
-        }
-        FailingCall::Close => (calls::CLOSE, "EIO", ""),
-        FailingCall::Sync => (calls::SYNC, "EIO", ""),
+    let output = call.output_call().map(|(call, ..)| call);
+    let (names, error, lasting) = match (call, call.output_call()) {
+        (_, Some((OutputCall::Create, ..))) => (calls::OPEN, "EIO", false),
+        (_, Some((OutputCall::Rename, _, lasting))) => (calls::NAME, "ENOSPC", lasting),
+        (_, Some((OutputCall::Length, _, lasting))) => (calls::SET_LENGTH, "EIO", lasting),
+        (_, Some((OutputCall::Folder, _, lasting))) => (calls::MKDIR, "EIO", lasting),
+        (_, Some((OutputCall::Symlink, _, lasting))) => (calls::SYMLINK, "EIO", lasting),
+        (_, Some((OutputCall::Close, ..))) => (calls::CLOSE, "EIO", false),
+        (_, Some((OutputCall::Sync, ..))) => (calls::SYNC, "EIO", false),
+        (FailingCall::ShortRead { at }, _) => return cut_read_short(script, at, &path, check),
+        (FailingCall::Read { .. }, _) => (calls::READ, "EIO", true),
+        (FailingCall::InterruptedRead { .. }, _) => (calls::READ, "EINTR", false),
+        (FailingCall::List { lasting, .. }, _) => (calls::LIST, "EIO", lasting),
+        (FailingCall::Write { lasting, .. }, _) => (calls::WRITE, "ENOSPC", lasting),
+        (FailingCall::Stat { lasting }, _) => (calls::STAT, "EIO", lasting),
+        _ => (calls::OPEN, "EIO", false),
     };
+    let lasting = if lasting { "+" } else { "" };
     // strace knows a call that names the file by that name, and one on a descriptor by the whole path.
-    let only = match call {
+    let only = match output {
+        None | Some(OutputCall::Create | OutputCall::Close) => {
+            format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#)
+        }
         // The file may still have a temporary name.
-        FailingCall::Sync | FailingCall::Rename { .. } | FailingCall::Change { .. } => String::new(),
-        _ => format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#),
+        Some(_) => String::new(),
     };
     let inject = format!("-e inject={names}:error={error}:when=$n{lasting}");
     let strace = script.strace();
@@ -100,8 +100,8 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
     script.line(format!("  {check}"));
     script.line("done");
 
-    if matches!(call, FailingCall::Create { .. } | FailingCall::Close) && path != "../bad.out" {
-        let wanted = if call == FailingCall::Close { CLOSES_WRITTEN_FILE } else { "/O_CREAT/" };
+    if output == Some(OutputCall::Create) || (output == Some(OutputCall::Close) && path != "../bad.out") {
+        let wanted = if output == Some(OutputCall::Close) { CLOSES_WRITTEN_FILE } else { "/O_CREAT/" };
         script.line(
             "# The output may have a temporary name at first, so a run without faults finds its calls.",
         );

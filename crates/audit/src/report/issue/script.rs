@@ -4,7 +4,7 @@ use scathe_engine::Result;
 use scathe_engine::report::export::Export;
 use scathe_engine::report::script::{Call, DIED, Script, without_noise};
 use scathe_evidence::audit::{Outcome, Spec};
-use scathe_evidence::{FailingCall, Note, Text};
+use scathe_evidence::{FailingCall, Note, OutputCall, Text};
 use scathe_process::file_argument;
 
 use super::{Issues, damage, failing, server};
@@ -165,10 +165,17 @@ fn check(spec: &Spec, row: &CaseRow, outputs: &[Text]) -> String {
     let ending = row.seen.reader.as_ref().map(|run| run.ending).unwrap_or_default();
     let (condition, words) = match row.seen.outcome {
         // These lose data only where the kernel does, and strace leaves it in the file.
-        Outcome::SilentError if matches!(row.case.call(), Some(FailingCall::Close | FailingCall::Sync)) => (
-            format!("[[ {} ]] && grep -q INJECTED trace", is_success(spec, "$status")),
-            "success, though the output may not be on the disk",
-        ),
+        Outcome::SilentError
+            if matches!(
+                row.case.call().and_then(FailingCall::output_call),
+                Some((OutputCall::Close | OutputCall::Sync, ..))
+            ) =>
+        {
+            (
+                format!("[[ {} ]] && grep -q INJECTED trace", is_success(spec, "$status")),
+                "success, though the output may not be on the disk",
+            )
+        }
         Outcome::SilentError => {
             let same = sameness(spec, outputs);
             (format!("[[ {} ]] && ! {same}", is_success(spec, "$status")), "success, with wrong data")

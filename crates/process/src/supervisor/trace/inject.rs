@@ -1,4 +1,6 @@
 //! Makes one kind of call fail, on the subject's files or on the output and on nothing else.
+//!
+//! Any new file in the reader's folder counts as output, which may well pass through one.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -7,7 +9,7 @@ use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
-use scathe_evidence::{Doubt, FailingCall, OutputChange, Text};
+use scathe_evidence::{Doubt, FailingCall, OutputCall, Text};
 
 use super::asynchronous::Submission;
 use super::caller::Caller;
@@ -34,6 +36,8 @@ pub struct Injector {
     pub trace: Trace,
     /// Each process, with a file of the output that it wrote to.
     writers: HashSet<(Pid, FileId)>,
+    /// Those files.
+    begun: HashSet<FileId>,
     /// How much of each file of the output is safe on the disk.
     synced: HashMap<FileId, u64>,
 }
@@ -51,6 +55,7 @@ impl Injector {
             is_spent: false,
             trace: Trace::default(),
             writers: HashSet::new(),
+            begun: HashSet::new(),
             synced: HashMap::new(),
         }
     }
@@ -87,15 +92,10 @@ impl Injector {
             (&Request::List(fd, room), Some(FailingCall::List { after, lasting })) => {
                 self.list(caller, fd, room, after, lasting)
             }
-            (&Request::Sync(fd, _), Some(FailingCall::Sync | FailingCall::Close)) => self.sync(caller, fd),
-            (&Request::Close(fd), Some(FailingCall::Close)) => self.close(caller, fd),
-            (
-                &(Request::SetLength(fd, _) | Request::Allocate { fd, .. }),
-                Some(FailingCall::Change { of: OutputChange::Length, lasting }),
-            ) if self.output_file(caller, fd)?.is_some() && !keeps_length(caller, request)? => {
-                self.fire(Handling::Fail(Errno::IO), lasting)
+            (Request::Other, Some(failing)) if !failing.is_of_output() => self.look_up(caller.call, failing),
+            (_, failing) if failing.is_none_or(|failing| failing.output_call().is_some()) => {
+                self.shape(caller, request)
             }
-            (Request::Other, Some(failing)) => self.by_path(caller.call, failing),
             _ => Ok(Handling::Pass),
         }
     }
@@ -184,81 +184,102 @@ impl Injector {
             }
         }
 
-        if self.failing == Some(FailingCall::Close) {
+        let output_call = self.failing.and_then(FailingCall::output_call);
+        if self.failing.is_none() || matches!(output_call, Some((OutputCall::Close, ..))) {
             self.writers.insert((caller.id()?, file));
+        }
+        if self.failing.is_none() && self.begun.len() < MOST_READS && self.begun.insert(file) {
+            self.trace.file_starts.push(self.trace.written);
         }
         let Some(bytes) = expected else { return Ok(Handling::Follow(Follow::default())) };
         self.trace.written = self.trace.written.saturating_add(bytes);
         Ok(Handling::Pass)
     }
 
-    fn sync(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Handling> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Handling::Pass) };
-        if self.failing == Some(FailingCall::Sync) {
-            return self.lose_the_end(caller, fd, file, Handling::Fail(Errno::IO));
+    /// Counts a call on the output, and fails it if it is the chosen one.
+    fn shape(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Handling> {
+        let Some(call) = self.output_call(caller, request)? else { return Ok(Handling::Pass) };
+        let count = self.trace.output_calls.entry(call).or_default();
+        *count += 1;
+        let chosen = self.failing.and_then(FailingCall::output_call);
+        let lasting =
+            chosen.filter(|&(kind, after, _)| kind == call && *count > after).map(|(.., lasting)| lasting);
+        match (lasting, request) {
+            (None, &Request::Sync(fd, _)) => {
+                let file = caller.metadata(fd)?;
+                self.synced.insert(FileId::of(&file), file.len());
+                Ok(Handling::Pass)
+            }
+            (None, _) => Ok(Handling::Pass),
+            (Some(_), &Request::Sync(fd, _)) => self.lose_the_end(caller, fd, Handling::Fail(Errno::IO)),
+            // Linux releases the descriptor even when closing it fails.
+            (Some(_), &Request::Close(fd)) => self.lose_the_end(
+                caller,
+                fd,
+                Handling::Follow(Follow { error: Some(Errno::IO), ..Follow::default() }),
+            ),
+            (Some(lasting), _) => {
+                let needs_room = matches!(call, OutputCall::Create | OutputCall::Rename);
+                self.fire(Handling::Fail(if needs_room { Errno::NOSPC } else { Errno::IO }), lasting)
+            }
         }
-        self.synced.insert(file, caller.metadata(fd)?.len());
-        Ok(Handling::Pass)
     }
 
-    /// Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
-    fn close(&mut self, caller: &mut Caller, fd: RawFd) -> io::Result<Handling> {
-        let Some(file) = self.output_file(caller, fd)? else { return Ok(Handling::Pass) };
-        if !self.writers.contains(&(caller.id()?, file)) || caller.descriptors_of(file)? > 1 {
-            return Ok(Handling::Pass);
-        }
-        // Linux releases the descriptor even when closing it fails.
-        self.lose_the_end(
-            caller,
-            fd,
-            file,
-            Handling::Follow(Follow { error: Some(Errno::IO), ..Follow::default() }),
-        )
+    /// Says what a call does to the output. One that changes nothing does not count.
+    fn output_call(&self, caller: &mut Caller, request: &Request) -> io::Result<Option<OutputCall>> {
+        let (call, fd) = match *request {
+            Request::SetLength(fd, _) | Request::Allocate { fd, .. } => (OutputCall::Length, fd),
+            Request::Sync(fd, _) => (OutputCall::Sync, fd),
+            Request::Close(fd) if !self.writers.is_empty() => (OutputCall::Close, fd),
+            Request::Other => {
+                let is_output =
+                    |path: &Path| in_real_folder(path).is_some_and(|path| self.is_output_path(&path));
+                return Ok(paths::shaped(caller.call)?
+                    .filter(|(_, path)| is_output(path))
+                    .map(|(call, _)| call));
+            }
+            _ => return Ok(None),
+        };
+        let Some(file) = self.output_file(caller, fd)? else { return Ok(None) };
+        let len = caller.metadata(fd)?.len();
+        // A scratch file is read back from memory, whatever its disk does later.
+        let can_lose = len > self.synced.get(&file).copied().unwrap_or(0)
+            && (self.failing.is_none() || !self.is_scratch(file));
+        let counts = match *request {
+            Request::SetLength(_, new_len) => new_len != len,
+            Request::Sync(..) => can_lose,
+            // Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
+            Request::Close(_) => {
+                can_lose && self.writers.contains(&(caller.id()?, file)) && caller.descriptors_of(file)? == 1
+            }
+            _ => true,
+        };
+        Ok(counts.then_some(call))
     }
 
     /// Cuts off half of what is not yet synced, and fails the call. An error with no loss behind it could never give
     /// wrong output.
-    fn lose_the_end(
-        &mut self,
-        caller: &mut Caller,
-        fd: RawFd,
-        file: FileId,
-        failure: Handling,
-    ) -> io::Result<Handling> {
-        let synced = self.synced.get(&file).copied().unwrap_or(0);
-        let len = caller.metadata(fd)?.len();
-        if len <= synced {
-            return Ok(Handling::Pass);
-        }
-        caller.writable_file(fd)?.set_len(synced.midpoint(len))?;
+    fn lose_the_end(&mut self, caller: &mut Caller, fd: RawFd, failure: Handling) -> io::Result<Handling> {
+        let file = caller.metadata(fd)?;
+        let synced = self.synced.get(&FileId::of(&file)).copied().unwrap_or(0);
+        caller.writable_file(fd)?.set_len(synced.midpoint(file.len()))?;
         self.fire(failure, false)
     }
 
-    /// Fails a call that names the chosen file, or a new file of the output.
-    fn by_path(&mut self, call: &Call, failing: FailingCall) -> io::Result<Handling> {
-        let opened = |wanted: fn(i32) -> bool| -> io::Result<_> {
-            Ok(paths::opened(call)?.and_then(|(path, flags)| wanted(flags).then_some(path)))
-        };
+    /// Fails a call that names the chosen file.
+    fn look_up(&mut self, call: &Call, failing: FailingCall) -> io::Result<Handling> {
         let (path, lasting) = match failing {
             // `O_PATH` reads nothing of the file.
-            FailingCall::Open { lasting } => (opened(|flags| flags & libc::O_PATH == 0)?, lasting),
+            FailingCall::Open { lasting } => (
+                paths::opened(call)?.and_then(|(path, flags)| (flags & libc::O_PATH == 0).then_some(path)),
+                lasting,
+            ),
             FailingCall::Stat { lasting } => (paths::looked_up(call)?, lasting),
-            FailingCall::Create { lasting } => {
-                (opened(|flags| flags & libc::O_CREAT != 0)?.filter(|path| !path.exists()), lasting)
-            }
-            FailingCall::Rename { lasting } => (paths::new_name(call)?, lasting),
-            FailingCall::Change { of, lasting } => (paths::changed(call, of)?, lasting),
             _ => (None, false),
         };
-        let Some(path) = path else { return Ok(Handling::Pass) };
-        let is_hit = if failing.is_of_output() {
-            in_real_folder(&path).is_some_and(|path| self.is_output_path(&path))
-        } else {
-            path.metadata().is_ok_and(|found| Some(FileId::of(&found)) == self.file)
-        };
-        let needs_room = matches!(failing, FailingCall::Create { .. } | FailingCall::Rename { .. });
-        let error = if needs_room { Errno::NOSPC } else { Errno::IO };
-        if is_hit { self.fire(Handling::Fail(error), lasting) } else { Ok(Handling::Pass) }
+        let found = path.and_then(|path| path.metadata().ok());
+        let is_hit = found.is_some_and(|found| Some(FileId::of(&found)) == self.file);
+        if is_hit { self.fire(Handling::Fail(Errno::IO), lasting) } else { Ok(Handling::Pass) }
     }
 
     /// Notes a mapping of the bytes that the failing call is about, since no call need then move them.
@@ -266,7 +287,8 @@ impl Injector {
         let is_hit = match (failing, failing.read_offset()) {
             (_, Some(at)) => mapping.bytes.contains(&at) && self.is_chosen_file(caller, mapping.fd)?,
             (FailingCall::Write { .. }, _) => {
-                mapping.writes && self.output_file(caller, mapping.fd)?.is_some()
+                mapping.writes
+                    && self.output_file(caller, mapping.fd)?.is_some_and(|file| !self.is_scratch(file))
             }
             _ => false,
         };
@@ -284,21 +306,19 @@ impl Injector {
         failing: FailingCall,
     ) -> io::Result<Handling> {
         // No asynchronous request lists a folder, and those that move data tell nothing of names.
-        if matches!(
-            failing,
-            FailingCall::List { .. }
-                | FailingCall::Stat { .. }
-                | FailingCall::Rename { .. }
-                | FailingCall::Change { .. }
-        ) {
+        let is_of_names = match failing.output_call() {
+            Some((call, ..)) => !matches!(call, OutputCall::Create | OutputCall::Close | OutputCall::Sync),
+            None => matches!(failing, FailingCall::List { .. } | FailingCall::Stat { .. }),
+        };
+        if is_of_names {
             return Ok(Handling::Pass);
         }
         for request in submission.requests(caller)? {
             let is_hit = match request.fd {
                 None => true,
-                Some(fd) if failing.is_of_output() => {
-                    self.output_file(caller, fd).is_ok_and(|file| file.is_some())
-                }
+                Some(fd) if failing.is_of_output() => self
+                    .output_file(caller, fd)
+                    .is_ok_and(|file| file.is_some_and(|file| !self.is_scratch(file))),
                 Some(fd) => self.is_chosen_file(caller, fd).unwrap_or(false),
             };
             if is_hit {
@@ -316,24 +336,23 @@ impl Injector {
     fn output_file(&self, caller: &Caller, fd: RawFd) -> io::Result<Option<FileId>> {
         let found = caller.metadata(fd)?;
         let file = FileId::of(&found);
-        let is_output = match self.output {
-            Output::Nowhere => false,
-            Output::Stdout => file == self.places.stdout,
-            Output::Files => found.is_file() && self.is_output_path(&caller.path(fd)?),
+        let is_output = if file == self.places.stdout {
+            self.output == Output::Stdout
+        } else {
+            found.is_file() && self.is_output_path(&caller.path(fd)?)
         };
         Ok(is_output.then_some(file))
     }
 
-    /// Any new file counts, since the output may be written under another name and then moved.
+    /// Whether a file of the output is one that is not compared, since stdout is.
+    fn is_scratch(&self, file: FileId) -> bool {
+        self.output == Output::Stdout && file != self.places.stdout
+    }
+
     fn is_output_path(&self, path: &Path) -> bool {
         let is_new = |own: &Path| !self.inputs.iter().any(|input| own.starts_with(input.as_path()));
-        self.output == Output::Files && path.strip_prefix(&self.places.work).is_ok_and(is_new)
+        self.output != Output::Nowhere && path.strip_prefix(&self.places.work).is_ok_and(is_new)
     }
-}
-
-/// Such a call changes nothing, so it must not use up a fault that strikes once.
-fn keeps_length(caller: &Caller, request: &Request) -> io::Result<bool> {
-    Ok(matches!(*request, Request::SetLength(fd, len) if caller.metadata(fd)?.len() == len))
 }
 
 fn shortened(most: u64) -> Handling {
