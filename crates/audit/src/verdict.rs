@@ -50,9 +50,14 @@ pub fn status(summary: &Summary) -> Status {
         summary.counts.values().map(|counts| counts.get(Outcome::Accepted) + counts.no_answer).sum();
     // A FAIL that is allowed must not hide the cases that could not be judged.
     let hides_unjudged = summary.allowed > 0 && unjudged + summary.stopped_by_limits > 0;
+    let is_let_through = summary.integrity.values().any(|&verdict| verdict == Verdict::Fail);
+    let hides_unanswered = is_let_through && summary.counts.values().any(|counts| counts.no_answer > 0);
     if summary.findings > summary.allowed {
         Status::Findings
-    } else if hides_unjudged || summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) {
+    } else if hides_unjudged
+        || hides_unanswered
+        || summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown)
+    {
         Status::Inconclusive
     } else {
         Status::Clean

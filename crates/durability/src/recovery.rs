@@ -71,7 +71,9 @@ impl<'a> Recoveries<'a> {
         });
         let (most, most_kills) =
             if runner.programs.writer.service().is_some() { MOST_TRIED_WITH_SERVER } else { MOST_TRIED };
-        let tried = kills.into_iter().take(most_kills).chain(cuts).take(most.min(2 * room));
+        let mut tried: Vec<_> = kills.into_iter().take(most_kills).chain(cuts).take(most).collect();
+        let mut is_sample = tried.len() > 2 * room;
+        tried.truncate(2 * room);
 
         let mut sorts = HashSet::new();
         for first in tried {
@@ -97,7 +99,9 @@ impl<'a> Recoveries<'a> {
                 ..*request
             };
             let unchanged = start.state().identity();
-            let cases = plan(&request)
+            let crashes = plan(&request);
+            is_sample |= crashes.is_sample;
+            let cases = crashes
                 .cases
                 .into_iter()
                 .filter(|case| start.after_case(calls, case).state().identity() != unchanged);
@@ -113,7 +117,8 @@ impl<'a> Recoveries<'a> {
             }
             self.found.push(recovery);
         }
-        planned.is_sample |= planned.cases.len() + second.len() > request.cases;
+        planned.is_sample |=
+            (is_sample && !self.found.is_empty()) || planned.cases.len() + second.len() > request.cases;
         planned.cases.truncate(request.cases - second.len());
         planned.cases.extend(second);
         Ok(())

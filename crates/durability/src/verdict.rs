@@ -76,9 +76,15 @@ pub fn summarize(folder: &Folder, blind: bool, due: &[Fault]) -> scathe_evidence
 pub fn status(summary: &Summary) -> Status {
     if summary.findings > 0 {
         Status::Findings
-    } else if summary.verdict == Verdict::Unknown {
+    } else if is_in_doubt(summary) {
         Status::Inconclusive
     } else {
         Status::Clean
     }
+}
+
+/// Whether a run with no finding proves too little. A FAIL that `--fail-on` lets through must not hide that.
+pub fn is_in_doubt(summary: &Summary) -> bool {
+    let has_gap = summary.blind || summary.counts.no_answer > 0 || !summary.untried.is_empty();
+    summary.findings == 0 && (summary.verdict == Verdict::Unknown || has_gap)
 }

@@ -17,6 +17,7 @@ use super::text::last_of_log;
 use super::{Durability, StateRow};
 use crate::disk::Disk;
 use crate::model::changes_disk;
+use crate::verdict::is_in_doubt;
 use crate::written::unsynced_writes;
 
 const MOST_REMEDIES: usize = 2;
@@ -142,8 +143,10 @@ impl Durability<'_> {
                 "time, leave that out with " (Flag::Ignore) "."
             });
         }
-        if summary.verdict == Verdict::Unknown {
-            scope.extend(self.unknown(summary)?.1);
+        if is_in_doubt(summary) {
+            let (why, advice) = self.unknown(summary)?;
+            scope.extend((summary.verdict == Verdict::Fail).then(|| Message::from(why).with_marked_code()));
+            scope.extend(advice);
         } else if loses_to_a_crash(summary)
             && summary.counts.wrong + summary.counts.unreadable == 0
             && spec.fail_on.contains(&Outcome::Lost)

@@ -48,6 +48,7 @@ fn a_damaged_result_that_cannot_be_read_costs_only_its_own_case() {
     sandbox.audit("word --every byte --python r:read").exits(10).prints("could not read in full");
     let outcomes: Vec<_> = sandbox.rows("ev").iter().map(|row| row["outcome"].clone()).collect();
     assert_eq!(outcomes, ["no_answer", "silent_error", "silent_error", "silent_error"]);
+    sandbox.audit("word --every byte --fail-on crash --python r:read").exits(12);
 
     sandbox.write("word", "xbcd");
     sandbox.audit("word --every byte --python r:read").exits(2).says("cannot be read in full");

@@ -107,3 +107,15 @@ fn an_update_that_no_state_shows_is_no_pass() {
         updates(steps, 12, "brings no new state");
     }
 }
+
+#[test]
+fn a_failure_that_is_let_through_hides_no_doubt() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/k", "k old");
+    for (acks, exit, words) in [(1, 0, "FAIL"), (2, 12, "brings no new state")] {
+        let script =
+            format!("put('k', b'k new', os.O_TRUNC)\nfor _ in range({acks}): os.write(1, b'saved k\\n')");
+        let flags = "--faults kill --fail-on lost --ack 'saved (\\S+)' --read 'grep k {}/k'";
+        durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit).prints(words);
+    }
+}

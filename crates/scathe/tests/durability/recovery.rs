@@ -31,6 +31,8 @@ fn a_recovery_must_survive_a_crash_itself() {
     recover("kill,power", &format!("{restore}; sync f; rm journal"))
         .exits(0)
         .prints("the recovery was crashed too");
+    let many = format!("{restore}; for n in $(seq 20); do echo $n >> count; done; rm journal count");
+    recover("kill --cases 20", &many).exits(0).prints("This is a sample");
 }
 
 #[test]
