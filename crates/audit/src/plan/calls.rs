@@ -143,8 +143,12 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::CloseError, None, &[])?;
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::RenameError, None, &[])?;
-        for of in 0..3 {
-            self.add_both(Effect::ChangeError, None, &[("of", of)])?;
+        for (of, call) in (0..).zip([OutputCall::Length, OutputCall::Folder, OutputCall::Symlink]) {
+            // Few programs make these calls, and a small plan has no room to spare.
+            let is_made = self.input.trial.is_none_or(|trial| trial.calls.contains_key(&call));
+            if is_made || self.drawing.kinds.len() == 1 {
+                self.add_both(Effect::ChangeError, None, &[("of", of)])?;
+            }
         }
         for (file, places) in files {
             for at in places.ends() {
