@@ -12,6 +12,7 @@ use scathe_process::{Executor, Obstacle};
 use scathe_text::{Flag, ask, message};
 
 use crate::between::Between;
+use crate::due::Due;
 use crate::excerpt::CHUNK;
 use crate::frozen::Frozen;
 use crate::items::{self, Items, Moment};
@@ -228,7 +229,7 @@ impl Calibration {
         let new = self.control.commits.last().and_then(|new| new.output.sha256);
         self.control.writer_repeats = if let Some(versions) = &self.versions {
             let listing = Listing::of(&left, store, &frozen.spec.mapped).at(frozen.folder.path())?;
-            versions.find(&listing).0 == Found::Commit(last as u32)
+            versions.find(&listing, Due::ANY).0 == Found::Commit(last as u32)
         } else if let Some((_, live)) = execution.server.and_then(|server| server.last) {
             captured(&runner.content_of(&live)?).at(frozen.folder.path())?.sha256 == new
         } else {

@@ -160,8 +160,14 @@ impl Items {
     /// Returns what an output holds, and the line or the item that decides that.
     ///
     /// `acked` are the items that had been acknowledged. Unless `is_known_run`, the writer may have written lines that
-    /// the record does not have, as with a time stamp.
-    pub fn find(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> (Found, Option<Text>) {
+    /// the record does not have, as with a time stamp. No commit after `reached` can be on the disk.
+    pub fn find(
+        &self,
+        output: &[u8],
+        acked: &[&Text],
+        is_known_run: bool,
+        reached: usize,
+    ) -> (Found, Option<Text>) {
         let has_new_line = !self.by_words && lines(output).any(|line| !self.most.contains_key(line));
         let restored = if has_new_line { self.row_numbers.restore(output) } else { None };
         let output = restored.as_deref().unwrap_or(output);
@@ -194,7 +200,7 @@ impl Items {
         } else if let Some(item) = self
             .updates
             .iter()
-            .find_map(|updates| updates.if_behind(&self.names, output, acked, is_known_run))
+            .find_map(|updates| updates.if_behind(&self.names, output, acked, is_known_run, reached))
         {
             return (Found::Behind, Some(item.clone()));
         } else if is_known_run && let Some(item) = self.halves.find(&counts, acked) {

@@ -8,6 +8,7 @@ mod between;
 mod content;
 mod control;
 mod disk;
+mod due;
 mod excerpt;
 mod frozen;
 mod items;

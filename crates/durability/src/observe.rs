@@ -7,6 +7,7 @@ use scathe_evidence::{At, Doubt, Ending, Note, Text};
 use scathe_process::{Answer, Execution};
 
 use crate::control::Calibration;
+use crate::due::Due;
 use crate::excerpt::{ReaderOutput, first_difference, stderr_ends};
 use crate::frozen::Frozen;
 use crate::items::{self, Items};
@@ -66,6 +67,11 @@ impl Observer<'_> {
 
     pub fn oracle(&self) -> Oracle<'_> {
         Oracle { commits: &self.frozen.spec.commits, runs: &self.calibration.control.commits }
+    }
+
+    fn due(&self, case: &Case) -> Due {
+        let Frozen { spec, record, .. } = self.frozen;
+        Due::of(&spec.commits, &record.calls, record.first_crash(case))
     }
 
     /// Returns the facts of a run in which a call was to fail.
@@ -178,7 +184,7 @@ impl Observer<'_> {
         let row = Observation { writer, ..Observation::of(case, listing.digest()) };
         let mut observed = Observed { row: row.clone(), output: None, state, written: None };
         if let Some(versions) = &self.calibration.versions {
-            self.compare_files(versions, &listing, store, &mut observed)?;
+            self.compare_files(versions, &listing, self.due(case), store, &mut observed)?;
             observed.row.outcome = self.oracle().classify(case, &observed.row);
             return Ok(observed);
         }
@@ -211,11 +217,12 @@ impl Observer<'_> {
         &self,
         versions: &Versions,
         listing: &Listing,
+        due: Due,
         store: Store,
         observed: &mut Observed,
     ) -> Result<()> {
         let Observed { row, state, .. } = observed;
-        let (found, file) = versions.find(listing);
+        let (found, file) = versions.find(listing, due);
         row.found = found;
         row.file = file.map(Text::from);
         if found == Found::Other
@@ -243,7 +250,7 @@ impl Observer<'_> {
         }
         row.server_down = execution.server.as_ref().is_some_and(|server| server.is_down);
 
-        row.found = self.oracle().found(&run);
+        row.found = self.oracle().found(&run, self.due(case));
         if let Some(items) = &self.calibration.items {
             // A reader that fails as it did at the start has found nothing yet.
             observed.output =
@@ -309,11 +316,12 @@ impl Observer<'_> {
                 (acked.collect(), true, first.exited)
             }
         };
-        match items.find(output, &acked, is_known_run) {
+        let due = self.due(first);
+        match items.find(output, &acked, is_known_run, due.reached) {
             (Found::Commit(_), _) if owes_all && !items.is_final(output) => (Found::Lacking, None),
             // In another run, the updates may come in another order.
             found @ (Found::Commit(_), _) if row.writer.is_none() => {
-                items.find_unseen_update(output, &acked).unwrap_or(found)
+                items.find_unseen_update(output, &acked, due.at).unwrap_or(found)
             }
             found => found,
         }

@@ -4,6 +4,8 @@ use scathe_evidence::Ending;
 use scathe_evidence::audit::Run;
 use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome};
 
+use crate::due::Due;
+
 /// What the cases of a plan are judged by.
 pub struct Oracle<'a> {
     pub commits: &'a [Commit],
@@ -32,10 +34,9 @@ pub fn is_alike(run: &Run, other: &Run) -> bool {
 
 impl Oracle<'_> {
     /// What a reader's run found. A reader may fail on the starting folder, and then failing in the same words is `old`.
-    pub fn found(&self, run: &Run) -> Found {
-        match (0..self.runs.len())
-            .rfind(|&index| self.is_acceptable(index) && is_alike(run, &self.runs[index]))
-        {
+    pub fn found(&self, run: &Run, due: Due) -> Found {
+        let has_it = |&index: &usize| self.is_acceptable(index) && is_alike(run, &self.runs[index]);
+        match due.date(&Vec::from_iter((0..self.runs.len()).filter(has_it))) {
             Some(index) => Found::Commit(index as u32),
             None if succeeded(run) => Found::Other,
             None => Found::Nothing,

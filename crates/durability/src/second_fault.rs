@@ -62,7 +62,12 @@ impl Observer<'_> {
             return Ok(None);
         }
         let has_succeeded = rerun.ending == Ending::exited(0);
-        let names = if has_succeeded { self.unsynced_names(written) } else { None };
+        let before_failure = &written.calls[..written.fired_at.unwrap_or(written.calls.len())];
+        let (lines, items) = self.acknowledged(written, printed_lines(before_failure))?;
+        let has_acknowledged_since = lines != rerun.lines || items != rerun.items;
+        // It may then have overlooked that a sync of earlier names failed.
+        let first = if has_acknowledged_since { Some(0) } else { written.fired_at.filter(|_| has_succeeded) };
+        let names = first.and_then(|first| self.unsynced_names(written, first));
         for (path, dropped) in self.unsynced_data(written, has_succeeded).into_iter().chain(names) {
             let cut = Rerun { unsynced: Some(path), ..rerun.clone() };
             if let Some(bad) =
@@ -104,11 +109,11 @@ impl Observer<'_> {
     }
 
     /// Returns the changes to the user's names that only the failure has left unsynced, and one of their folders.
-    fn unsynced_names(&self, written: &Written) -> Option<(Text, Vec<usize>)> {
+    fn unsynced_names(&self, written: &Written, first: usize) -> Option<(Text, Vec<usize>)> {
         if self.usually_unsynced().has_names {
             return None;
         }
-        let dropped = self.lost_names(&written.calls, written.fired_at?);
+        let dropped = self.lost_names(&written.calls, first);
         Some((folder_of(new_name(&written.calls[*dropped.first()?])), dropped))
     }
 

@@ -7,26 +7,24 @@ use scathe_engine::Result;
 use scathe_evidence::Text;
 use scathe_evidence::durability::Found;
 
+use crate::due::Due;
 use crate::frozen::Frozen;
 use crate::listing::{Listed, Listing};
 
 /// What each judged path may hold.
 pub struct Versions {
-    /// For each path, each version with the last commit that has it. `None` is that nothing is there.
-    paths: BTreeMap<PathBuf, HashMap<Option<Listed>, u32>>,
-    /// For each folder that is there before and after, each mode with the last commit that has it.
-    modes: BTreeMap<PathBuf, HashMap<u32, u32>>,
+    /// For each path, each version with the commits that have it. `None` is that nothing is there.
+    paths: BTreeMap<PathBuf, HashMap<Option<Listed>, Vec<usize>>>,
+    /// For each folder that is there before and after, each mode with the commits that have it.
+    modes: BTreeMap<PathBuf, HashMap<u32, Vec<usize>>>,
     /// The index of the last commit.
-    last: u32,
+    last: usize,
 }
 
 impl Versions {
     pub fn of(frozen: &Frozen) -> Result<Self> {
-        let mut versions = Self {
-            paths: BTreeMap::new(),
-            modes: BTreeMap::new(),
-            last: frozen.spec.commits.len() as u32 - 1,
-        };
+        let mut versions =
+            Self { paths: BTreeMap::new(), modes: BTreeMap::new(), last: frozen.spec.commits.len() - 1 };
         let (old, new) = (frozen.list(&frozen.start.state)?, frozen.list(&frozen.new_state())?);
         let files = new.0.iter().filter(|(_, listed)| !matches!(listed, Listed::Folder(_)));
         let folders = own_empty_folders(&new, &old).chain(own_empty_folders(&old, &new));
@@ -37,13 +35,15 @@ impl Versions {
         }
         let kept = old.0.keys().filter(|path| folder_mode(&old, path).and(folder_mode(&new, path)).is_some());
         versions.modes.extend(kept.map(|path| (path.clone(), HashMap::new())));
-        for (index, state) in (0..).zip(frozen.commits()) {
+        for (index, state) in frozen.commits().enumerate() {
             let listing = frozen.list(&state)?;
             for (path, versions) in &mut versions.paths {
-                versions.insert(version(&listing, path), index);
+                versions.entry(version(&listing, path)).or_default().push(index);
             }
             for (path, modes) in &mut versions.modes {
-                modes.extend(folder_mode(&listing, path).map(|mode| (mode, index)));
+                if let Some(mode) = folder_mode(&listing, path) {
+                    modes.entry(mode).or_default().push(index);
+                }
             }
         }
         Ok(versions)
@@ -56,25 +56,26 @@ impl Versions {
     }
 
     /// A state is as old as its oldest file. Returns the file that decided, unless all are new.
-    pub fn find(&self, listing: &Listing) -> (Found, Option<&PathBuf>) {
+    pub fn find(&self, listing: &Listing, due: Due) -> (Found, Option<&PathBuf>) {
         let mut oldest = (self.last, None);
         for (path, versions) in &self.paths {
             let listed = version(listing, path);
-            match versions.get(&listed) {
+            match versions.get(&listed).and_then(|having| due.date(having)) {
                 None if listed.is_none() => return (Found::Nothing, Some(path)),
                 None => return (Found::Other, Some(path)),
-                Some(&commit) if commit < oldest.0 => oldest = (commit, Some(path)),
+                Some(commit) if commit < oldest.0 => oldest = (commit, Some(path)),
                 Some(_) => {}
             }
         }
         for (path, modes) in &self.modes {
-            match folder_mode(listing, path).map(|mode| modes.get(&mode)) {
+            match folder_mode(listing, path).map(|mode| modes.get(&mode).and_then(|having| due.date(having)))
+            {
                 Some(None) => return (Found::Other, Some(path)),
-                Some(Some(&commit)) if commit < oldest.0 => oldest = (commit, Some(path)),
+                Some(Some(commit)) if commit < oldest.0 => oldest = (commit, Some(path)),
                 _ => {}
             }
         }
-        (Found::Commit(oldest.0), oldest.1)
+        (Found::Commit(oldest.0 as u32), oldest.1)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct History {
     item: Text,
     /// Its lines at the start, and after each change.
     values: Vec<Vec<u8>>,
+    /// For each change: after how many calls it had yet to come.
+    unchanged_at: Vec<u32>,
     /// How many changes there had been at each of its acknowledgements.
     changes_at_ack: Vec<usize>,
     /// Whether it has one change for each update, and no value is only a step to the next.
@@ -54,13 +56,19 @@ impl Items {
             .filter(|item| !self.histories.iter().any(|history| history.item == **item && history.is_counted))
     }
 
-    /// Judges a state of the record by the updates that no commit shows. Returns the item that lacks one, or else one
+    /// Judges a crash after `at` calls by the updates that no commit shows. Returns the item that lacks one, or else one
     /// that is in doubt.
-    pub fn find_unseen_update(&self, output: &[u8], acked: &[&Text]) -> Option<(Found, Option<Text>)> {
+    pub fn find_unseen_update(
+        &self,
+        output: &[u8],
+        acked: &[&Text],
+        at: u32,
+    ) -> Option<(Found, Option<Text>)> {
         let find = |history: &History| {
             let lines = self.names.lines_with(history.item.as_bytes(), output);
             let value = lines.join(&b'\n');
-            let found = match history.values.iter().rposition(|known| *known == value) {
+            let written = &history.values[..=history.unchanged_at.partition_point(|&before| before < at)];
+            let found = match written.iter().rposition(|known| *known == value) {
                 Some(changes) if history.is_counted => history.find(changes, acked),
                 _ => lines.iter().any(|line| !self.shapes.contains(&shape(line))).then_some(Found::InDoubt),
             };
@@ -76,6 +84,7 @@ impl History {
         let start = timeline.first().filter(|moment| moment.at == 0).map(|moment| moment.output);
         let mut values = vec![names.value(own, start.unwrap_or_default())];
         let (mut changed_at, mut has_draft, mut is_alone) = (Vec::new(), false, true);
+        let mut unchanged_at = Vec::new();
         for pair in timeline.windows(2) {
             let (before, after) = (pair[0].output, pair[1].output);
             let changes = |name: &[u8]| names.lines_with(name, before) != names.lines_with(name, after);
@@ -92,12 +101,13 @@ impl History {
             }
             is_alone &= !names.items().any(|other| other != own && changes(other));
             values.push(next);
+            unchanged_at.push(pair[0].at);
             changed_at.push(pair[1].at);
         }
         let acks = commits.iter().filter(|commit| commit.item.as_ref() == Some(item));
         let changes_at_ack: Vec<_> = acks.map(|ack| changed_at.partition_point(|&at| at <= ack.at)).collect();
         let is_counted = !has_draft && changed_at.len() == changes_at_ack.len();
-        Self { item: item.clone(), values, changes_at_ack, is_counted, is_alone }
+        Self { item: item.clone(), values, unchanged_at, changes_at_ack, is_counted, is_alone }
     }
 
     /// Says whether the value after so many changes lacks an acknowledged update, or may.

@@ -18,7 +18,7 @@ fn sorted(outputs: &[&str]) -> Vec<Option<Vec<u8>>> {
 
 fn found(items: &Items, output: &str, acked: &[&str]) -> Found {
     let acked: Vec<_> = acked.iter().map(Text::from).collect();
-    items.find(&in_order(Layout::Document, output.as_bytes()), &Vec::from_iter(&acked), true).0
+    items.find(&in_order(Layout::Document, output.as_bytes()), &Vec::from_iter(&acked), true, usize::MAX).0
 }
 
 #[test]

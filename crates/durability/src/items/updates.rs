@@ -12,6 +12,8 @@ pub struct Updates {
     has_own_lines: bool,
     /// Its value at the start, and at each of its acknowledgements.
     values: Vec<Vec<u8>>,
+    /// Which commits those are.
+    commits: Vec<usize>,
     last: Vec<u8>,
     /// Whether the commits may show fewer values of it than it has updates.
     pub may_lack_one: bool,
@@ -22,8 +24,10 @@ impl Updates {
         let outputs: Vec<_> = outputs.iter().map(|output| output.as_deref().unwrap_or_default()).collect();
         let mut all: Vec<Self> = Vec::new();
         for item in commits.iter().flat_map(|commit| &commit.item) {
-            let acked = commits.iter().zip(&outputs).filter(|(commit, _)| commit.item.as_ref() == Some(item));
-            let shown: Vec<_> = outputs.iter().take(1).chain(acked.map(|(_, output)| output)).collect();
+            let own = Vec::from_iter(
+                (0..outputs.len()).filter(|&index| index == 0 || commits[index].item.as_ref() == Some(item)),
+            );
+            let shown: Vec<_> = own.iter().map(|&index| &outputs[index]).collect();
             if shown.len() < 3 || all.iter().any(|known| known.item == *item) {
                 continue;
             }
@@ -33,6 +37,7 @@ impl Updates {
                 item: item.clone(),
                 has_own_lines,
                 values: Vec::new(),
+                commits: own,
                 last: Vec::new(),
                 may_lack_one: false,
             };
@@ -63,13 +68,17 @@ impl Updates {
         output: &[u8],
         acked: &[&Text],
         is_known_run: bool,
+        reached: usize,
     ) -> Option<&Text> {
         let value = self.value(names, output);
-        let at = self
-            .values
+        // It cannot be an equal value that was yet to be written, unless it is one that no commit shows.
+        let begun = self.commits.iter().filter(|&&commit| self.may_lack_one || commit < reached).count();
+        let is_last = value == self.last && begun == self.values.len();
+        let written = &self.values[..self.values.len().min(begun + 1)];
+        let at = written
             .iter()
             .rposition(|known| *known == value)
-            .filter(|&at| value != self.last && (is_known_run || at == 0))?;
+            .filter(|&at| !is_last && (is_known_run || at == 0))?;
         // A commit may show updates that are still in flight. But each later change takes one of the rest.
         let later_changes = self.values[at..].windows(2).filter(|pair| pair[0] != pair[1]).count();
         let most = if at == 0 { 0 } else { self.values.len() - 1 - later_changes };

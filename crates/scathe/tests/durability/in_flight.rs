@@ -119,3 +119,39 @@ fn a_failure_that_is_let_through_hides_no_doubt() {
         durability(&sandbox, &format!("d {flags} {}", python(&sandbox, &script))).exits(exit).prints(words);
     }
 }
+
+#[test]
+fn an_old_value_does_not_pass_for_an_equal_one_that_comes_later() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "k 0");
+    for flags in ["--ack 'saved (\\S+)' --read 'cat {}/f'", "--ack saved --read 'cat {}/f'", "--ack saved"] {
+        for (values, unsynced, exit) in [("1231", 1, 10), ("10", 0, 10), ("1212", 2, 10), ("12120", 9, 0)] {
+            let script = format!(
+                "for index, value in enumerate('{values}'):
+    put('t', f'k {{value}}'.encode()); sync('t'); os.rename('t', 'f')
+    if index != {unsynced}: sync()
+    os.write(1, b'saved k\\n')"
+            );
+            let ran =
+                durability(&sandbox, &format!("d --faults power {flags} {}", python(&sandbox, &script)));
+            sandbox.scathe(ran.exits(exit).offered("verify")).exits(0);
+        }
+    }
+    updates("put('a'); sync(); put('b'); ack(2); put('a'); sync(); ack()", 10, "`k` has an older value");
+}
+
+#[test]
+fn what_is_acknowledged_after_a_failed_sync_is_owed_though_the_writer_fails_later() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "old\n");
+    for (handling, exit) in [("pass", 10), ("raise", 0)] {
+        let script = format!(
+            "put('t', b'old\\nk\\n'); sync('t'); os.rename('t', 'f')
+try: sync()
+except OSError: {handling}
+os.write(1, b'saved k\\n'); replace('f', b'old\\nk\\n')"
+        );
+        let job = format!("d --ack 'saved (\\S+)' --read 'cat {{}}/f' {}", python(&sandbox, &script));
+        sandbox.scathe(durability(&sandbox, &job).exits(exit).offered("verify")).exits(0);
+    }
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use scathe_evidence::Ending;
 use scathe_evidence::audit::Run;
-use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome, Spec};
+use scathe_evidence::durability::{Call, Case, Commit, Found, Observation, Outcome, Spec};
 
 use super::Rules;
 use super::state::{FolderState, StateEntry};
@@ -21,12 +21,48 @@ pub(super) fn tell_the_same(one: &Run, other: &Run) -> bool {
         && (went_well(one.ending) || one.stderr == other.stderr)
 }
 
+/// Where a crash lies in the record.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    /// How many calls lead to the last one before it that changes the disk.
+    pub calls: u32,
+    reported: usize,
+    /// The commit after that one if a call has changed the disk since, and else the same.
+    pub reached: usize,
+}
+
+impl Place {
+    pub const UNKNOWN: Self = Self { calls: u32::MAX, reported: 0, reached: usize::MAX };
+
+    pub fn of(first: &Case, row: &Observation, commits: &[Commit], calls: &[Call]) -> Self {
+        let reported =
+            (0..commits.len()).rfind(|&index| was_reported(index, commits, first, row)).unwrap_or(0);
+        let changes = |at: u32| {
+            calls.get(at as usize).is_some_and(|Call { op, .. }| {
+                op.changes_names() || op.changed_file().or(op.changed_attributes()).is_some()
+            })
+        };
+        let calls = (0..first.at).rfind(|&at| changes(at)).map_or(0, |at| at + 1);
+        Self { calls, reported, reached: reported + usize::from(commits[reported].at < calls) }
+    }
+
+    /// The last of `count` commits that has some content. But if the last that was reached is older than the one
+    /// reported, that one.
+    fn latest(self, count: usize, has_it: impl Fn(usize) -> bool) -> Option<usize> {
+        let having = || (0..count).rev().filter(|&commit| has_it(commit));
+        having()
+            .find(|&commit| commit <= self.reached)
+            .filter(|&commit| commit < self.reported)
+            .or(having().next())
+    }
+}
+
 /// Only on the starting folder may the reader fail. `halfway` says of each commit whether it does not count.
-pub(super) fn found_by_reader(run: &Run, commits: &[Run], halfway: &[bool]) -> Found {
-    let is_it = |&index: &usize| {
+pub(super) fn found_by_reader(run: &Run, commits: &[Run], halfway: &[bool], place: Place) -> Found {
+    let is_it = |index: usize| {
         !halfway[index] && (index == 0 || went_well(run.ending)) && tell_the_same(&commits[index], run)
     };
-    match (0..commits.len()).rfind(is_it) {
+    match place.latest(commits.len(), is_it) {
         Some(index) => Found::Commit(index as u32),
         None if went_well(run.ending) => Found::Other,
         None => Found::Nothing,
@@ -101,20 +137,19 @@ impl Files {
     }
 
     /// Returns what a state holds. Where its files are of different commits, the oldest of those counts.
-    pub fn found(&self, state: &FolderState) -> Found {
+    pub fn found(&self, state: &FolderState, place: Place) -> Found {
         let mut oldest = self.commits.len() - 1;
         for (index, entry) in self.paths.iter().map(|path| entry_at(state, path)).enumerate() {
-            let holds_it = |commit: &Option<Vec<Option<_>>>| {
-                commit.as_ref().is_some_and(|entries| entries[index] == entry)
-            };
-            match self.commits.iter().rposition(holds_it) {
+            let holds_it =
+                |commit: usize| self.commits[commit].as_ref().is_some_and(|entries| entries[index] == entry);
+            match place.latest(self.commits.len(), holds_it) {
                 Some(latest) => oldest = oldest.min(latest),
                 None if entry.is_none() => return Found::Nothing,
                 None => return Found::Other,
             }
         }
         for (path, mode) in folder_modes(state).filter(|(path, _)| self.modes[0].contains_key(*path)) {
-            match self.modes.iter().rposition(|modes| modes.get(path) == Some(&mode)) {
+            match place.latest(self.modes.len(), |commit| self.modes[commit].get(path) == Some(&mode)) {
                 Some(latest) => oldest = oldest.min(latest),
                 None => return Found::Other,
             }

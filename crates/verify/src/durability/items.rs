@@ -152,7 +152,7 @@ impl Items {
     }
 
     /// `is_known_run` is false where the writer may have written other lines than in the record.
-    pub fn found(&self, output: &[u8], acked: &[&Text], is_known_run: bool) -> Found {
+    pub fn found(&self, output: &[u8], acked: &[&Text], is_known_run: bool, reached: usize) -> Found {
         let renumbered = self.renumbered(output);
         let output = renumbered.as_deref().unwrap_or(output);
         let counts = self.count(output);
@@ -215,7 +215,7 @@ impl Items {
             || acked.iter().any(|item| !self.is_named_in(output, item))
         {
             return Found::Lacking;
-        } else if self.is_behind(output, &acked, is_known_run) {
+        } else if self.is_behind(output, &acked, is_known_run, reached) {
             return Found::Behind;
         } else if is_known_run && self.halves.is_in(self, &counts, &acked) {
             return Found::Half;

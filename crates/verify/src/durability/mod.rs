@@ -15,7 +15,7 @@ use scathe_evidence::durability::{
 };
 use scathe_evidence::{Folder, Pack, Sha256, Shard, Verdict};
 
-use self::classify::{Files, tell_the_same, was_reported, went_well};
+use self::classify::{Files, Place, tell_the_same, was_reported, went_well};
 use self::items::Items;
 pub(crate) use self::state::{Disk, FolderState, StateEntry};
 use self::state::{StateBuilder, digest};
@@ -40,6 +40,8 @@ pub(crate) struct Rules {
     pub tries_each_fault: bool,
     /// Whether a writer that runs out of time after a failed call has given no answer.
     pub doubts_timeouts: bool,
+    /// Whether old content is told from equal content that was yet to be written.
+    pub knows_place: bool,
 }
 
 pub(crate) const TODAY: Rules = Rules {
@@ -51,6 +53,7 @@ pub(crate) const TODAY: Rules = Rules {
     counts_modes: true,
     tries_each_fault: true,
     doubts_timeouts: true,
+    knows_place: true,
 };
 
 /// Builds every state again from the record, classifies every observation again, and counts them again.
@@ -234,7 +237,7 @@ impl<'a> Checker<'a> {
         let is_own = row.writer.as_ref().is_some_and(|writer| writer.own_content && !control.writer_repeats);
         let found = match (&row.reader, &self.files, &state) {
             (Some(run), _, _) if !is_own => self.found_by_reader(run, first, row, control)?,
-            (None, Some(files), Some(state)) => files.found(state),
+            (None, Some(files), Some(state)) => files.found(state, self.place(first, row)),
             _ => row.found,
         };
         ensure!(found == row.found, "it is said to hold {:?}, and holds {found:?}", row.found);
@@ -282,6 +285,15 @@ impl<'a> Checker<'a> {
         Ok(state)
     }
 
+    /// A writer that has run again has no place in the record.
+    fn place(&self, first: &Case, row: &Observation) -> Place {
+        if self.rules.knows_place && row.writer.is_none() {
+            Place::of(first, row, &self.spec.commits, &self.record.calls)
+        } else {
+            Place::UNKNOWN
+        }
+    }
+
     fn found_by_reader(
         &self,
         run: &Run,
@@ -289,7 +301,8 @@ impl<'a> Checker<'a> {
         row: &Observation,
         control: &ShardControl,
     ) -> Result<Found> {
-        let found = classify::found_by_reader(run, &control.runs, &control.halfway);
+        let place = self.place(first, row);
+        let found = classify::found_by_reader(run, &control.runs, &control.halfway, place);
         let Some((items, pack)) = &control.items else { return Ok(found) };
         if found == Found::Nothing {
             return Ok(found);
@@ -310,12 +323,12 @@ impl<'a> Checker<'a> {
         let has_skipped = acked.iter().zip(&due).any(|(one, other)| one != other);
         let is_known_run = row.writer.is_none()
             || (control.writer_repeats && !(has_skipped && items.is_renumbered(&output)));
-        let found = items.found(&output, &acked, is_known_run);
+        let found = items.found(&output, &acked, is_known_run, place.reached);
         let has_claimed_all = if row.writer.is_some() { is_known_run && claims_all } else { first.exited };
         Ok(match found {
             Found::Commit(_) if has_claimed_all && !items.is_last(&output) => Found::Lacking,
             Found::Commit(_) if row.writer.is_none() => {
-                items.found_by_history(&output, &acked).unwrap_or(found)
+                items.found_by_history(&output, &acked, place.calls).unwrap_or(found)
             }
             _ => found,
         })

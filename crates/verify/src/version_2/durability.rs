@@ -19,6 +19,7 @@ pub(crate) const RULES: Rules = Rules {
     counts_modes: false,
     tries_each_fault: false,
     doubts_timeouts: false,
+    knows_place: false,
 };
 
 fn check_commits(_: &Folder, spec: &Spec, calls: &[Call]) -> Result {

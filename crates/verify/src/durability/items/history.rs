@@ -13,6 +13,8 @@ pub(super) struct History {
     item: Vec<u8>,
     /// Its lines at the start and after each change, with the number of calls that first gives those.
     values: Vec<(u32, Vec<Vec<u8>>)>,
+    /// For each change, the number of calls of the output before it.
+    lasted: Vec<u32>,
     /// The number of calls before each of its acknowledgements.
     acks: Vec<u32>,
     /// Whether it changes once for each acknowledgement, and has no draft. That is a value between two commits which
@@ -46,7 +48,8 @@ impl Items {
             owned(outputs.first().filter(|(at, ..)| *at == 0).map_or(&[][..], |(_, output, _)| output)),
         )];
         let (mut has_draft, mut is_alone) = (false, true);
-        for ((_, before, is_commit), (at, after, _)) in outputs.iter().zip(outputs.iter().skip(1)) {
+        let mut lasted = Vec::new();
+        for ((earlier, before, is_commit), (at, after, _)) in outputs.iter().zip(outputs.iter().skip(1)) {
             let [old, new] = [before, after].map(|output| self.own_lines(item, output));
             if old == new {
                 continue;
@@ -65,12 +68,13 @@ impl Items {
             }
             let mut others = self.names().filter(|name| *name != item);
             is_alone &= others.all(|name| self.own_lines(name, before) == self.own_lines(name, after));
+            lasted.push(*earlier);
             values.push((*at, owned(after)));
         }
         let own = spec.commits.iter().filter(|commit| commit.item.as_ref().map(Text::as_bytes) == Some(item));
         let acks = Vec::from_iter(own.map(|commit| commit.at));
         let is_counted = !has_draft && values.len() == acks.len() + 1;
-        History { item: item.to_vec(), values, acks, is_counted, is_alone }
+        History { item: item.to_vec(), values, lasted, acks, is_counted, is_alone }
     }
 
     pub(super) fn is_counted(&self, item: &[u8]) -> bool {
@@ -81,12 +85,14 @@ impl Items {
     /// the item is not alone, and had no later value at the last of those.
     ///
     /// Any other value is in doubt if it differs from each commit's in more than numbers.
-    pub fn found_by_history(&self, output: &[u8], acked: &[&Text]) -> Option<Found> {
+    pub fn found_by_history(&self, output: &[u8], acked: &[&Text], calls: u32) -> Option<Found> {
         let mut found = None;
-        for History { item, values, acks, is_counted, is_alone } in &self.histories {
+        for History { item, values, lasted, acks, is_counted, is_alone } in &self.histories {
             let due = acked.iter().filter(|name| name.as_bytes() == item).count();
             let own = self.own_lines(item, output);
-            match values.iter().rposition(|(_, lines)| *lines == own).filter(|_| *is_counted) {
+            let is_it =
+                |&changes: &usize| values[changes].1 == own && (changes == 0 || lasted[changes - 1] < calls);
+            match (0..values.len()).rfind(is_it).filter(|_| *is_counted) {
                 Some(changes) if changes >= due => {}
                 Some(changes) if *is_alone || values[changes + 1].0 <= acks[due - 1] => {
                     return Some(Found::Behind);

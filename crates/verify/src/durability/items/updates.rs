@@ -33,33 +33,43 @@ impl Items {
         !self.by_words && self.history(item)[1..].windows(2).any(|pair| own(pair[0]) != own(pair[1]))
     }
 
-    /// The first item that is acknowledged several times, has no counted history, and may lack a value. If its lines
-    /// hold that, two neighbours in its history show the same ones. If not, some acknowledgement changes nothing in an
-    /// output that has both its item and this one.
+    /// The first item that is acknowledged several times, has no counted history, and may lack a value.
     pub fn uncounted(&self) -> Option<&Text> {
         self.commits.iter().flat_map(|(_, item)| item).find(|item| {
             let item = item.as_bytes();
-            let history = self.history(item);
-            if history.len() < 3 || self.is_counted(item) {
-                return false;
-            } else if self.has_value_in_lines(item) {
-                let own = |commit: usize| self.own_lines(item, self.output(commit));
-                return history
-                    .windows(2)
-                    .any(|pair| own(pair[0]) == own(pair[1]) && !own(pair[0]).is_empty());
-            }
-            (1..self.commits.len()).any(|commit| {
-                let is_shown = |name: &[u8]| self.is_named_in(self.output(commit), name);
-                self.output(commit) == self.output(commit - 1)
-                    && self.commits[commit].1.as_ref().is_some_and(|named| is_shown(named.as_bytes()))
-                    && is_shown(item)
-            })
+            self.history(item).len() > 2 && !self.is_counted(item) && self.may_lack_value(item)
+        })
+    }
+
+    /// If an item's lines hold its value: whether two neighbours in its history show the same ones. If not, whether some
+    /// acknowledgement changes nothing in an output that has both its item and this one.
+    fn may_lack_value(&self, item: &[u8]) -> bool {
+        if self.has_value_in_lines(item) {
+            let own = |commit: usize| self.own_lines(item, self.output(commit));
+            return self
+                .history(item)
+                .windows(2)
+                .any(|pair| own(pair[0]) == own(pair[1]) && !own(pair[0]).is_empty());
+        }
+        (1..self.commits.len()).any(|commit| {
+            let is_shown = |name: &[u8]| self.is_named_in(self.output(commit), name);
+            self.output(commit) == self.output(commit - 1)
+                && self.commits[commit].1.as_ref().is_some_and(|named| is_shown(named.as_bytes()))
+                && is_shown(item)
         })
     }
 
     /// Whether an output has the value of an earlier commit, after which it changed at more of the item's
     /// acknowledgements than are still to come. The value from the start is too old after any, and in any run.
-    pub(super) fn is_behind(&self, output: &[u8], acked: &[&[u8]], is_known_run: bool) -> bool {
+    ///
+    /// Unless the item may lack a value, one counts only if the commit of the value before it is earlier than `reached`.
+    pub(super) fn is_behind(
+        &self,
+        output: &[u8],
+        acked: &[&[u8]],
+        is_known_run: bool,
+        reached: usize,
+    ) -> bool {
         HashSet::<_>::from_iter(acked).into_iter().any(|&item| {
             let history = self.history(item);
             if history.len() < 3 {
@@ -73,10 +83,11 @@ impl Items {
             let own = value(output);
             let changes_after =
                 |at: usize| (at + 1..values.len()).filter(|&next| values[next] != values[next - 1]).count();
-            own != value(self.last())
-                && values
-                    .iter()
-                    .rposition(|known| *known == own)
+            let may_lack_value = self.may_lack_value(item);
+            let counts = |at: usize| at == 0 || may_lack_value || history[at - 1] < reached;
+            !(own == value(self.last()) && counts(values.len()))
+                && (0..values.len())
+                    .rfind(|&at| counts(at) && values[at] == own)
                     .is_some_and(|at| at == 0 || (is_known_run && changes_after(at) > to_come))
         })
     }
