@@ -7,8 +7,13 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[expect(missing_docs, reason = "each variant's line names its fields")]
 pub enum FailingCall {
-    /// A read that reaches byte `at` of the file fails with EIO.
-    Read { at: u64, lasting: bool },
+    /// A read that reaches byte `at` of the file fails with EIO, `after` so many that did have succeeded.
+    Read {
+        at: u64,
+        lasting: bool,
+        #[serde(default, skip_serializing_if = "crate::is_zero")]
+        after: u64,
+    },
     /// The first read that would go on past byte `at` of the file ends with it.
     ShortRead { at: u64 },
     /// The first read that reaches byte `at` of the file fails with EINTR.

@@ -52,7 +52,7 @@ pub(crate) fn list(
                 writeln!(listing)?;
             }
             Ok(_) => writeln!(listing, "== {name} (special)")?,
-            Err(_) => writeln!(listing, "== {name} (missing)")?,
+            Err(_) => writeln!(listing, "== {name} (absent)")?,
         }
     }
     Extent::of(listing.into_inner()?)

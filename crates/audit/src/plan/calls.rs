@@ -17,6 +17,8 @@ const SECTOR: u64 = 512;
 const MOST_FILES: usize = 64;
 /// The folders that have all of their landmarks.
 const MOST_FOLDERS: usize = 5;
+/// How many passes over a file have a read fail.
+const MOST_PASSES: u64 = 4;
 /// The way of a fault that strikes once.
 const ONCE: u64 = 1;
 
@@ -35,7 +37,7 @@ pub fn draw<'a>(input: &'a PlanInput<'a>, cases: u64, drawing: &mut Drawing) -> 
     }
     let mut adder = Adder { input, goal: drawing.list.len + cases, drawing };
     adder.landmarks(&opened, &folders, cases)?;
-    adder.later_calls()?;
+    adder.later_calls(&opened)?;
 
     let mut useless = 0;
     while adder.drawing.list.len < adder.goal && useless < PATIENCE {
@@ -175,7 +177,7 @@ impl<'a> Adder<'a, '_, '_, '_> {
     }
 
     /// A program may check one call and not the next like it. These take at most half of the room that is left.
-    fn later_calls(&mut self) -> Result<()> {
+    fn later_calls(&mut self, files: &[(FileRef<'a>, Places)]) -> Result<()> {
         let Some(trial) = self.input.trial else { return Ok(()) };
         let mut kinds: Vec<Vec<_>> = Vec::new();
         for (call, &count) in &trial.calls {
@@ -190,11 +192,24 @@ impl<'a> Adder<'a, '_, '_, '_> {
             };
             let values =
                 |after| Vec::from_iter(of.map(|of| ("of", of)).into_iter().chain([("after", after)]));
-            kinds.push((1..count).map(|after| (effect, values(after))).collect());
+            kinds.push((1..count).map(|after| (effect, None, values(after))).collect());
         }
         kinds.push(
-            trial.file_starts.iter().skip(1).map(|&at| (Effect::WriteError, vec![("at", at)])).collect(),
+            trial
+                .file_starts
+                .iter()
+                .skip(1)
+                .map(|&at| (Effect::WriteError, None, vec![("at", at)]))
+                .collect(),
         );
+        let mut reads = Vec::new();
+        for (file, at) in files.iter().flat_map(|(file, places)| places.ends().map(|at| (*file, at))) {
+            let passes = trial.times_read(file.map(|entry| &entry.path), at).min(MOST_PASSES);
+            reads.extend(
+                (1..passes).map(|after| (Effect::ReadError, file, vec![("at", at), ("after", after)])),
+            );
+        }
+        kinds.push(reads);
 
         // The kinds take turns. Each begins with its last call, which often writes an index.
         let goal = self.drawing.list.len.midpoint(self.goal + 1);
@@ -203,9 +218,9 @@ impl<'a> Adder<'a, '_, '_, '_> {
             for calls in kinds.iter_mut().filter(|calls| !calls.is_empty()) {
                 let len = calls.len() as u64;
                 let index = if is_first { len - 1 } else { self.drawing.rng.below(len) };
-                let (effect, values) = calls.swap_remove(index as usize);
+                let (effect, file, values) = calls.swap_remove(index as usize);
                 if let Some(fault) = self.fault(effect) {
-                    self.add(fault, None, &values, ONCE)?;
+                    self.add(fault, file, &values, ONCE)?;
                 }
             }
             is_first = false;

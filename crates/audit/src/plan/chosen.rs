@@ -175,7 +175,9 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
     let after = spec.value("after");
     let output = |call, lasting| FailingCall::Output { call, after: after.unwrap_or(0), lasting };
     let call = match spec.damage().effect {
-        Effect::ReadError => FailingCall::Read { at: value("at")?, lasting: value("times")? == 0 },
+        Effect::ReadError => {
+            FailingCall::Read { at: value("at")?, after: after.unwrap_or(0), lasting: value("times")? == 0 }
+        }
         Effect::ShortRead if value("by")? == 0 => FailingCall::ShortRead { at: value("at")? },
         Effect::ShortRead => FailingCall::InterruptedRead { at: value("at")? },
         Effect::OpenError if value("of")? == 0 => FailingCall::Open { lasting: value("times")? == 0 },
@@ -197,7 +199,7 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         Effect::CloseError => output(OutputCall::Close, false),
         _ => output(OutputCall::Sync, false),
     };
-    if after.is_some() && !call.is_of_output() {
+    if after.is_some() && matches!(call, FailingCall::Open { .. }) {
         return Err(usage(format!(
             "`after` in `{spec}` counts calls on the output; add `of=output`, or leave it out"
         )));
@@ -217,6 +219,11 @@ fn failing_listing(spec: &Spec, names: u64, rng: &mut Rng) -> Result<(Spec, Fail
         return Err(usage(format!(
             "`{spec}` fails a folder's listing after `at` names, which must be fewer than {places}; to fail the \
              read of a file, give that as file=PATH"
+        )));
+    }
+    if spec.value("after").is_some() {
+        return Err(usage(format!(
+            "`after` in `{spec}` counts the reads of a file; for a folder, leave it out"
         )));
     }
     let after = spec.value("at").unwrap_or_else(|| rng.below(places));

@@ -6,7 +6,7 @@ use crate::parameter::{ANY, Fallback, Parameter};
 const AT: Parameter = Parameter::offset("at", "offset of the byte in the file");
 const TIMES: Parameter = Parameter::word("times", "how often it fails", &["always", "once"]);
 const AFTER: Parameter =
-    Parameter::number("after", "how many such calls on the output succeed first", 0, ANY).or(Fallback::Unset);
+    Parameter::number("after", "how many such calls succeed first", 0, ANY).or(Fallback::Unset);
 
 pub static READ: Damage = Damage::event(
     "read-error",
@@ -14,6 +14,7 @@ pub static READ: Damage = Damage::event(
     Effect::ReadError,
     &[
         Parameter::offset("at", "offset of the byte in the file, or how many of a folder's names are listed"),
+        AFTER,
         TIMES,
     ],
 );

@@ -157,7 +157,11 @@ pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
 
 /// Whether a file is an executable, a script or a file of settings.
 pub(super) fn is_script(path: &Path) -> bool {
-    is_code(path) || has_extension(path, SETTINGS)
+    is_code(path) || is_settings(path)
+}
+
+pub(super) fn is_settings(path: &Path) -> bool {
+    has_extension(path, SETTINGS)
 }
 
 /// Whether a file is an executable or a script.

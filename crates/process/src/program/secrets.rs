@@ -1,5 +1,6 @@
 //! Gives a program back the secrets that its plan withholds, and keeps them out of what it says.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io;
@@ -10,6 +11,7 @@ use scathe_evidence::{Reader, SecretValues, Text};
 use scathe_text::escape;
 use scathe_text::secrets::{self, MASK};
 
+use super::describe::is_settings;
 use super::malformed;
 use crate::answer::Answer;
 use crate::echo::Echoes;
@@ -49,11 +51,14 @@ pub fn restore(arguments: &mut [Text], reader: &Reader, values: &SecretValues) -
     Ok(())
 }
 
-/// Reads the files that some arguments name as holding a secret.
+/// Reads the files that some arguments name as holding a secret, and the settings that they name, which may.
 pub fn read_files(arguments: &[Text], folder: &Path) -> Vec<Vec<u8>> {
-    let paths = secrets::files(arguments.iter().map(Text::as_bytes))
-        .into_iter()
-        .map(|named| folder.join(OsStr::from_bytes(named)));
+    let words = || arguments.iter().map(Text::as_bytes);
+    let path = |named| folder.join(OsStr::from_bytes(named));
+    let values = words().flat_map(|word| word.split(|byte| b"= '\"".contains(byte)).chain([word]));
+    let settings = values.map(path).filter(|path| is_settings(path));
+    let paths =
+        BTreeSet::from_iter(secrets::files(words()).into_iter().map(path).chain(settings)).into_iter();
     let is_key = |found: Metadata| found.is_file() && found.len() <= LARGEST_KEY_FILE as u64;
     paths.filter(|path| path.metadata().is_ok_and(is_key)).flat_map(fs::read).collect()
 }

@@ -259,3 +259,20 @@ fn a_draft_of_out_is_not_the_output_and_an_archiver_sees_the_same_times() {
     audit(&sandbox, "n.txt --io --cases 20 -- sh -c 'cat {} > {out}.tmp && mv {out}.tmp {out}'").exits(0);
     audit(&sandbox, "d --damage write-error -- sh -c 'stat -c %X {}/n.txt && cat {}/n.txt'").exits(0);
 }
+
+#[test]
+fn a_second_pass_fails_too_and_a_close_after_reading_loses_nothing() {
+    let sandbox = sandbox();
+    for (check, exit) in [("", 10), ("or die", 0)] {
+        let copy = format!(
+            "open F, shift; 1 while <F>; F->error and die; seek F, 0, 0; print while <F>; close F {check}"
+        );
+        audit(
+            &sandbox,
+            &format!("n.txt --kinds read-error --cases 30 -- perl -MIO::Handle -e '{copy}' {{}}"),
+        )
+        .exits(exit);
+    }
+    let copy = "open F, q(>), $ARGV[0]; print F <STDIN>; close F or die; open F, shift; close F";
+    assert!(silent(&sandbox, "close-error", &format!("n.txt -- perl -e '{copy}' {{out}}")).is_empty());
+}

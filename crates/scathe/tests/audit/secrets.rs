@@ -278,3 +278,14 @@ fn a_file_of_secrets_is_found_and_kept_out() {
         assert!(!sandbox.stored("e").contains(&hash));
     }
 }
+
+#[test]
+fn a_key_in_sql_in_an_object_or_in_a_setting_file_is_kept_out() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; printf '[db]\\npassword = hunter2-a\\n' > db.ini");
+    sandbox.write("read.sh", "cat db.ini >&2; cat $1");
+    let reader = r#"sh read.sh {} db.ini --object secret,id=s0,data=hunter2-b "ATTACH 'x' AS e KEY 'hunter2-c'"
+        "ATTACH 'x' (ENCRYPTION_KEY 'hunter2-d')" python -c "password: str = 'hunter2-e'""#;
+    let ran = sandbox.scathe(&format!("audit notes.txt {FLIP} --keep all --out e -- {reader}")).exits(10);
+    sandbox.assert_no_secret("e", ran);
+}

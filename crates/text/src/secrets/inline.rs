@@ -93,6 +93,10 @@ fn assignment(word: &[u8], equals: usize) -> Option<Span> {
     if word[value..end].starts_with(b"pass:") {
         return Some(Span::new(value + "pass:".len()..end, b"password"));
     }
+    // QEMU's way, as in `--object secret,id=s0,data=X`.
+    if name == b"data" && word.starts_with(b"secret,") {
+        return Some(Span::new(value..end, b"secret"));
+    }
     let is_secret = announces(name, &word[value..end]) || (is_in_query && lists(QUERY_NAMES, name));
     if is_secret { Some(Span::new(value..end, name)) } else { named_login(name, word, value..end) }
 }
@@ -210,6 +214,9 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
         [rest @ .., b','] if sets_by_name(rest) => (rest, true),
         _ => (before, false),
     };
+    // Python's annotation.
+    let before =
+        [&b": str"[..], b": bytes"].iter().find_map(|hint| before.strip_suffix(*hint)).unwrap_or(before);
     // In JSON the name has quotes of its own, and as a subscript brackets too.
     let before = match before {
         [rest @ .., b'\'' | b'"'] | [rest @ .., b'\'' | b'"', b']' | b'}'] if is_assigned => rest,
@@ -217,11 +224,12 @@ pub fn named_literal(source: &[u8], literal: &Range<usize>) -> Option<Span> {
     };
     let name = &before[name_start(before, before.len())..];
     let phrase = before.to_ascii_lowercase();
-    if phrase.ends_with(b"pragma key") || phrase.ends_with(b"identified by") {
+    let is_key_of_database = phrase.ends_with(b" key") && phrase.windows(7).any(|word| word == b"attach ");
+    if is_key_of_database || phrase.ends_with(b"pragma key") || phrase.ends_with(b"identified by") {
         return Some(Span::new(literal.clone(), b"password"));
     }
-    let is_secret =
-        (is_assigned || lists("password secret token", name)) && announces(name, &source[literal.clone()]);
+    let is_secret = (is_assigned || lists("password secret token encryption_key", name))
+        && announces(name, &source[literal.clone()]);
     if is_secret {
         Some(Span::new(literal.clone(), name))
     } else {

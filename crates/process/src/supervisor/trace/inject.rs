@@ -32,6 +32,8 @@ pub struct Injector {
     file: Option<FileId>,
     /// Whether a call that fails once has done so.
     is_spent: bool,
+    /// How many reads of the chosen byte were let through.
+    good_reads: u64,
     pub trace: Trace,
     /// Each process, with a file of the output that it wrote to.
     writers: HashSet<(Pid, FileId)>,
@@ -52,6 +54,7 @@ impl Injector {
             failing,
             file: file.as_ref().map(FileId::of),
             is_spent: false,
+            good_reads: 0,
             trace: Trace::default(),
             writers: HashSet::new(),
             begun: HashSet::new(),
@@ -124,6 +127,10 @@ impl Injector {
         let end = start + transfer.expected(caller)?.unwrap_or(0);
         match failing {
             _ if !(start..end).contains(&at) => Ok(Handling::Pass),
+            FailingCall::Read { after, .. } if self.good_reads < after => {
+                self.good_reads += 1;
+                Ok(Handling::Pass)
+            }
             FailingCall::Read { lasting, .. } => self.fire(Handling::Fail(Errno::IO), lasting),
             FailingCall::InterruptedRead { .. } => self.fire(Handling::Fail(Errno::INTR), false),
             // What is left is a short read, which ends just after the chosen byte. This one does so anyway.

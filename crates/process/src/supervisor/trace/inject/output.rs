@@ -53,6 +53,10 @@ impl Injector {
     /// Counts a call on the output, and fails it if it is the chosen one.
     pub(super) fn shape(&mut self, caller: &mut Caller, request: &Request) -> io::Result<Handling> {
         let Some(call) = self.output_call(caller, request)? else { return Ok(Handling::Pass) };
+        if let &Request::Close(fd) = request {
+            // What it wrote has arrived, if this succeeds.
+            self.writers.remove(&(caller.id()?, FileId::of(&caller.metadata(fd)?)));
+        }
         let count = self.trace.output_calls.entry(call).or_default();
         *count += 1;
         let chosen = self.failing.and_then(FailingCall::output_call);
@@ -104,7 +108,10 @@ impl Injector {
             Request::Sync(..) => can_lose,
             // Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
             Request::Close(_) => {
-                can_lose && self.writers.contains(&(caller.id()?, file)) && caller.descriptors_of(file)? == 1
+                can_lose
+                    && caller.state(fd)?.flags & libc::O_ACCMODE != libc::O_RDONLY
+                    && self.writers.contains(&(caller.id()?, file))
+                    && caller.descriptors_of(file)? == 1
             }
             _ => true,
         };
