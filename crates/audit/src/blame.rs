@@ -129,6 +129,7 @@ fn cause_of_call(call: FailingCall) -> Cause {
             Some(OutputCall::Folder | OutputCall::Symlink) => {
                 ("create error ignored", "report a folder or a link that could not be made")
             }
+            Some(OutputCall::Reread) => ("read error ignored", "report a failed read of a scratch file"),
             Some(OutputCall::Close) => {
                 ("close error ignored", "close the output by a call whose result is checked")
             }

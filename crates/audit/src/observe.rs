@@ -87,6 +87,11 @@ impl<'a> Observer<'a> {
                 let compared = decoder.as_mut().unwrap_or(&mut *reader);
                 difference = self.lineup.reader.in_scratch(compare(compared, calibration, &audit.spec))?;
             }
+            // A program whose disk fails may look for another, as Python's `tempfile` does. That one has failed too.
+            let has_no_disk = reader.trace.fired && case.call().is_some_and(FailingCall::is_of_output);
+            if has_no_disk && !accepted && reader.run.doubt == Some(Doubt::BlockedWrite) {
+                (reader.run.doubt, reader.blocked_write) = (None, None);
+            }
             if case.call().is_some() {
                 fired = Some(reader.trace.fired);
                 if !reader.trace.fired {

@@ -74,7 +74,11 @@ impl Options {
         let mut draft = Draft::create(out, bytes)?;
         self.copy_inputs(&target, older.as_ref(), &mut draft)?;
         if let Some(path) = &self.truth {
-            copy_truth(path, &origin, &patterns, &mut draft)?;
+            let words = match judged {
+                Judged::Program(_, words) => self.decoder.as_deref().unwrap_or(words),
+                Judged::Function(_) => self.decoder.as_deref().unwrap_or_default(),
+            };
+            copy_truth(path, words, &origin, &patterns, &mut draft)?;
         }
         let mut sidecars = Vec::new();
         for (path, name) in beside.iter().zip(&names) {
@@ -150,10 +154,19 @@ impl Options {
     }
 }
 
-fn copy_truth(path: &Path, origin: &Origin, patterns: &Patterns, draft: &mut Draft) -> Result<()> {
+/// `words` are the command whose output is compared with it.
+fn copy_truth(
+    path: &Path,
+    words: &[Text],
+    origin: &Origin,
+    patterns: &Patterns,
+    draft: &mut Draft,
+) -> Result<()> {
     let truth = std::fs::File::open(path).and_then(Extent::of).at(path)?;
     // Outputs lose their secrets and their noise before they are compared, so the truth must too.
     let truth = Echoes::in_data(&origin.secrets)?.mask(&truth, &scratch_parent()?).at(path)?;
+    let truth =
+        scathe_process::echoes_of_files(words, ".".as_ref())?.mask(&truth, &scratch_parent()?).at(path)?;
     let truth = match &origin.home {
         Some(home) => Home::read(home.as_path())?.secrets.mask(&truth, &scratch_parent()?).at(path)?,
         None => truth,

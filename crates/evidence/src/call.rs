@@ -52,6 +52,8 @@ pub enum OutputCall {
     Folder,
     /// Making a symbolic link.
     Symlink,
+    /// Reading a file back.
+    Reread,
     /// Closing a file. The second half of what was not yet synced is lost.
     Close,
     /// Syncing a file, with the same loss.

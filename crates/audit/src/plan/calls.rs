@@ -19,6 +19,8 @@ const MOST_FILES: usize = 64;
 const MOST_FOLDERS: usize = 5;
 /// How many passes over a file have a read fail.
 const MOST_PASSES: u64 = 4;
+/// How many calls of one kind may be chosen.
+const MOST_CALLS: u64 = 100_000;
 /// The way of a fault that strikes once.
 const ONCE: u64 = 1;
 
@@ -84,6 +86,20 @@ fn folders_around<'a>(input: &PlanInput<'a>, files: &[FileRef<'a>]) -> Vec<FileR
     top.into_iter().chain(inner.into_iter().map(Some)).collect()
 }
 
+/// Returns the damage that fails a call, with the value that chooses it.
+fn damage_of(call: OutputCall) -> (Effect, Option<(&'static str, u64)>) {
+    match call {
+        OutputCall::Create => (Effect::OpenError, Some(("of", 1))),
+        OutputCall::Rename => (Effect::RenameError, None),
+        OutputCall::Length => (Effect::ChangeError, Some(("of", 0))),
+        OutputCall::Folder => (Effect::ChangeError, Some(("of", 1))),
+        OutputCall::Symlink => (Effect::ChangeError, Some(("of", 2))),
+        OutputCall::Reread => (Effect::RereadError, None),
+        OutputCall::Close => (Effect::CloseError, None),
+        OutputCall::Sync => (Effect::SyncError, None),
+    }
+}
+
 /// The stretches of a file at which reads may fail.
 struct Places(Vec<std::ops::Range<u64>>);
 
@@ -145,11 +161,12 @@ impl<'a> Adder<'a, '_, '_, '_> {
         self.add_both(Effect::CloseError, None, &[])?;
         self.add_both(Effect::SyncError, None, &[])?;
         self.add_both(Effect::RenameError, None, &[])?;
-        for (of, call) in (0..).zip([OutputCall::Length, OutputCall::Folder, OutputCall::Symlink]) {
+        for call in [OutputCall::Length, OutputCall::Folder, OutputCall::Symlink, OutputCall::Reread] {
             // Few programs make these calls, and a small plan has no room to spare.
             let is_made = self.input.trial.is_none_or(|trial| trial.calls.contains_key(&call));
             if is_made || self.drawing.kinds.len() == 1 {
-                self.add_both(Effect::ChangeError, None, &[("of", of)])?;
+                let (effect, of) = damage_of(call);
+                self.add_both(effect, None, of.as_slice())?;
             }
         }
         for (file, places) in files {
@@ -181,18 +198,9 @@ impl<'a> Adder<'a, '_, '_, '_> {
         let Some(trial) = self.input.trial else { return Ok(()) };
         let mut kinds: Vec<Vec<_>> = Vec::new();
         for (call, &count) in &trial.calls {
-            let (effect, of) = match call {
-                OutputCall::Create => (Effect::OpenError, Some(1)),
-                OutputCall::Rename => (Effect::RenameError, None),
-                OutputCall::Length => (Effect::ChangeError, Some(0)),
-                OutputCall::Folder => (Effect::ChangeError, Some(1)),
-                OutputCall::Symlink => (Effect::ChangeError, Some(2)),
-                OutputCall::Close => (Effect::CloseError, None),
-                OutputCall::Sync => (Effect::SyncError, None),
-            };
-            let values =
-                |after| Vec::from_iter(of.map(|of| ("of", of)).into_iter().chain([("after", after)]));
-            kinds.push((1..count).map(|after| (effect, None, values(after))).collect());
+            let (effect, of) = damage_of(*call);
+            let values = |after| Vec::from_iter(of.into_iter().chain([("after", after)]));
+            kinds.push((1..count.min(MOST_CALLS)).map(|after| (effect, None, values(after))).collect());
         }
         kinds.push(
             trial

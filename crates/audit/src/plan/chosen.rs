@@ -184,6 +184,7 @@ fn failing_call(spec: &Spec, file_len: u64, rng: &mut Rng) -> Result<(Spec, Fail
         Effect::OpenError => output(OutputCall::Create, value("times")? == 0),
         Effect::StatError => FailingCall::Stat { lasting: value("times")? == 0 },
         Effect::RenameError => output(OutputCall::Rename, value("times")? == 0),
+        Effect::RereadError => output(OutputCall::Reread, value("times")? == 0),
         Effect::ChangeError => {
             let call = [OutputCall::Length, OutputCall::Folder, OutputCall::Symlink][value("of")? as usize];
             output(call, value("times")? == 0)

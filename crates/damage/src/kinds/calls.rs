@@ -70,6 +70,13 @@ pub static CHANGE: Damage = Damage::event(
     &[Parameter::word("of", "which change", &["length", "folder", "symlink"]), AFTER, TIMES],
 );
 
+pub static REREAD: Damage = Damage::event(
+    "reread-error",
+    "Fails with EIO a read of a file that the reader made, such as a scratch file",
+    Effect::RereadError,
+    &[AFTER, TIMES],
+);
+
 pub static CLOSE: Damage = Damage::event(
     "close-error",
     "Fails the closing of the output with EIO and loses its end, as a network file system does",

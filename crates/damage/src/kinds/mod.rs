@@ -46,6 +46,7 @@ pub static CALL_FAULTS: &[&Damage] = &[
     &calls::STAT,
     &calls::RENAME,
     &calls::CHANGE,
+    &calls::REREAD,
     &calls::CLOSE,
     &calls::SYNC,
 ];
@@ -99,6 +100,8 @@ pub enum Effect {
     RenameError,
     /// Resizing the output, or making a folder or a link in it, fails.
     ChangeError,
+    /// Reading back a file that the reader made fails.
+    RereadError,
     /// Closing the output fails.
     CloseError,
     /// Syncing the output fails.

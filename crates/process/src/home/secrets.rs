@@ -9,7 +9,7 @@ pub const LARGEST_KEY_FILE: usize = 64 << 10;
 const LARGEST_BINARY_KEY: usize = 4 << 10;
 
 /// Anything shorter would be found in data by chance.
-const SHORTEST: usize = 6;
+pub const SHORTEST: usize = 6;
 const SHORTEST_RANDOM_WORD: usize = 12;
 
 /// Returns a file that is one line or a small binary, each value with a secret's name, and each word that looks random.

@@ -25,7 +25,7 @@ use crate::file_id::FileId;
 /// one that the reader failed to unpack, and so hide the damage.
 const SCRIPTS: &[&str] =
     &["py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar"];
-const SETTINGS: &[&str] = &["toml", "conf", "cfg", "ini"];
+const SETTINGS: &[&str] = &["toml", "conf", "cfg", "ini", "env"];
 
 /// Finds the program and the files that its arguments name, and measures them. Absolute paths and secrets go
 /// to `origin`. `copied` are the files that the reader gets copies of, and so may not be given by a path.
@@ -157,11 +157,7 @@ pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
 
 /// Whether a file is an executable, a script or a file of settings.
 pub(super) fn is_script(path: &Path) -> bool {
-    is_code(path) || is_settings(path)
-}
-
-pub(super) fn is_settings(path: &Path) -> bool {
-    has_extension(path, SETTINGS)
+    is_code(path) || has_extension(path, SETTINGS) || path.ends_with(".env")
 }
 
 /// Whether a file is an executable or a script.

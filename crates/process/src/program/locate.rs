@@ -108,7 +108,11 @@ impl Program {
 
         let mut program = Self {
             command_line: shown,
-            echoes: ProgramEchoes::new(reader, &origin.secrets, &secrets::read_files(&arguments, &folder))?,
+            echoes: ProgramEchoes::new(
+                reader,
+                &origin.secrets,
+                super::echoes_of_files(&arguments, &folder)?,
+            )?,
             capabilities,
             executable,
             arguments,

@@ -1,6 +1,7 @@
 //! A reader found on this machine, ready to run in a scratch folder.
 
 mod describe;
+mod key_files;
 mod libraries;
 mod locate;
 mod secrets;
@@ -25,6 +26,7 @@ use crate::stamp::Stamp;
 
 pub(crate) use describe::measure;
 pub use describe::{describe, find_on_path, is_code};
+pub use key_files::echoes_of_files;
 pub use secrets::require_secrets;
 pub use service::Service;
 pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, names_port, out};

@@ -1,22 +1,18 @@
 //! Gives a program back the secrets that its plan withholds, and keeps them out of what it says.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use scathe_evidence::{Reader, SecretValues, Text};
 use scathe_text::escape;
-use scathe_text::secrets::{self, MASK};
+use scathe_text::secrets::MASK;
 
-use super::describe::is_settings;
 use super::malformed;
 use crate::answer::Answer;
 use crate::echo::Echoes;
 use crate::error::ProcessError;
-use crate::home::secrets::{LARGEST_KEY_FILE, in_file};
 
 /// Fails unless there is a value for each of the variables.
 pub fn require_secrets<'a>(
@@ -51,18 +47,6 @@ pub fn restore(arguments: &mut [Text], reader: &Reader, values: &SecretValues) -
     Ok(())
 }
 
-/// Reads the files that some arguments name as holding a secret, and the settings that they name, which may.
-pub fn read_files(arguments: &[Text], folder: &Path) -> Vec<Vec<u8>> {
-    let words = || arguments.iter().map(Text::as_bytes);
-    let path = |named| folder.join(OsStr::from_bytes(named));
-    let values = words().flat_map(|word| word.split(|byte| b"= '\"".contains(byte)).chain([word]));
-    let settings = values.map(path).filter(|path| is_settings(path));
-    let paths =
-        BTreeSet::from_iter(secrets::files(words()).into_iter().map(path).chain(settings)).into_iter();
-    let is_key = |found: Metadata| found.is_file() && found.len() <= LARGEST_KEY_FILE as u64;
-    paths.filter(|path| path.metadata().is_ok_and(is_key)).flat_map(fs::read).collect()
-}
-
 /// What is masked in a program's streams.
 #[derive(Clone, Debug)]
 pub struct ProgramEchoes {
@@ -74,11 +58,11 @@ pub struct ProgramEchoes {
 
 impl ProgramEchoes {
     /// `values` has the secrets of all the plan's programs, so that their outputs can still be compared.
-    pub fn new(reader: &Reader, values: &SecretValues, files: &[Vec<u8>]) -> Result<Self, ProcessError> {
+    pub fn new(reader: &Reader, values: &SecretValues, of_files: Echoes) -> Result<Self, ProcessError> {
         let exposed = reader.exposed_secrets();
         Ok(Self {
             in_data: Echoes::in_data(values)?,
-            of_files: Echoes::numbered(&Vec::from_iter(files.iter().flat_map(|content| in_file(content))))?,
+            of_files,
             in_messages: Echoes::in_messages_of_program(values.values().chain(&exposed).map(Text::as_bytes))?,
         })
     }

@@ -241,6 +241,7 @@ fn a_later_call_fails_too_and_each_file_counts() {
         ("write-error", "", "cat {} > {out}.a", "cat {out}.a > {out}.b"),
         ("write-error", "", "cat {} > {out}.tmp", "cat {out}.tmp > {out} || $CHECK; rm {out}.tmp"),
         ("write-error", "", "true", "cat {} > scratch || $CHECK; cat scratch || exit"),
+        ("reread-error", "", "cat {} > scratch", "cat scratch"),
         ("rename-error", "--output-file n.txt", "tr 1 2 < {} > t", "mv t {}"),
     ] {
         let found = |check| {
@@ -275,4 +276,11 @@ fn a_second_pass_fails_too_and_a_close_after_reading_loses_nothing() {
     }
     let copy = "open F, q(>), $ARGV[0]; print F <STDIN>; close F or die; open F, shift; close F";
     assert!(silent(&sandbox, "close-error", &format!("n.txt -- perl -e '{copy}' {{out}}")).is_empty());
+}
+
+#[test]
+fn a_program_that_finds_no_other_place_for_its_scratch_file_has_refused() {
+    let sandbox = sandbox();
+    let copy = format!("cat {{}} > t || cat {{}} > {} || exit; cat t", sandbox.path("elsewhere").display());
+    audit(&sandbox, &format!("n.txt --kinds write-error --cases 8 -- sh -c '{copy}'")).exits(0);
 }

@@ -289,3 +289,13 @@ fn a_key_in_sql_in_an_object_or_in_a_setting_file_is_kept_out() {
     let ran = sandbox.scathe(&format!("audit notes.txt {FLIP} --keep all --out e -- {reader}")).exits(10);
     sandbox.assert_no_secret("e", ran);
 }
+
+#[test]
+fn what_a_script_takes_from_its_files_is_masked_in_the_truth_too() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; echo DB_PASSWORD=hunter2-a > .env; echo hunter2-b > pw.txt; cat notes.txt pw.txt > truth");
+    let script = format!(". ./.env; cat {{}}; echo $(cat {})", sandbox.path("pw.txt").display());
+    let ran = sandbox
+        .scathe(&format!("audit notes.txt {FLIP} --truth truth --keep all --out e -- sh -xc '{script}'"));
+    sandbox.assert_no_secret("e", ran.exits(10));
+}

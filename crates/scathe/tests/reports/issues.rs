@@ -106,6 +106,7 @@ fn a_script_fails_a_stat_or_the_calls_on_a_draft_of_the_output() {
         ("stat-error", "if [ -f $1 ]; then cat $1; fi > $2"),
         ("rename-error", "echo > $2; cat $1 > t; mv t $2; exit 0"),
         ("change-error", "cat $1 $1 > t; truncate -r $1 t; mv t $2"),
+        ("reread-error", "cat $1 > t; cat t > $2; exit 0"),
         ("sync-error", "cat $1 > t; sync t; mv t $2"),
         ("open-error:of=output", "cat $1 > t$$; mv t$$ $2; exit 0"),
         ("close-error", r#"perl -e 'open F, ">t$$"; print F <STDIN>; close F; rename "t$$", shift' $2 < $1"#),

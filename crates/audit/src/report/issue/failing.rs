@@ -74,6 +74,7 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
         (_, Some((OutputCall::Length, _, lasting))) => (calls::SET_LENGTH, "EIO", lasting),
         (_, Some((OutputCall::Folder, _, lasting))) => (calls::MKDIR, "EIO", lasting),
         (_, Some((OutputCall::Symlink, _, lasting))) => (calls::SYMLINK, "EIO", lasting),
+        (_, Some((OutputCall::Reread, ..))) => (calls::READ, "EIO", false),
         (_, Some((OutputCall::Close, ..))) => (calls::CLOSE, "EIO", false),
         (_, Some((OutputCall::Sync, ..))) => (calls::SYNC, "EIO", false),
         (FailingCall::ShortRead { at }, _) => return cut_read_short(script, at, &path, check),

@@ -88,7 +88,11 @@ impl Injector {
             }
             (Request::Transfer(transfer), None) => {
                 self.note_read(caller, transfer)?;
+                self.shape(caller, request)?;
                 self.write(caller, transfer)
+            }
+            (Request::Transfer(_), Some(FailingCall::Output { call: OutputCall::Reread, .. })) => {
+                self.shape(caller, request)
             }
             (Request::Transfer(transfer), _) => self.write(caller, transfer),
             (&Request::List(fd, room), Some(FailingCall::List { after, lasting })) => {

@@ -89,6 +89,10 @@ impl Injector {
             Request::SetLength(fd, _) | Request::Allocate { fd, .. } => (OutputCall::Length, fd),
             Request::Sync(fd, _) => (OutputCall::Sync, fd),
             Request::Close(fd) if !self.writers.is_empty() => (OutputCall::Close, fd),
+            Request::Transfer(ref transfer) => match transfer.from.fd() {
+                Some(fd) => (OutputCall::Reread, fd),
+                None => return Ok(None),
+            },
             Request::Other => {
                 let is_output =
                     |path: &Path| in_real_folder(path).is_some_and(|path| self.is_output_path(&path));
@@ -105,6 +109,7 @@ impl Injector {
             && (self.failing.is_none() || !self.is_scratch(file));
         let counts = match *request {
             Request::SetLength(_, new_len) => new_len != len,
+            Request::Transfer(ref transfer) => transfer.expected(caller)? != Some(0),
             Request::Sync(..) => can_lose,
             // Only a writer's last descriptor counts: a shell closes copies of stdout all the time.
             Request::Close(_) => {
