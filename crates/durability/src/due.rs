@@ -1,6 +1,6 @@
 //! Which commits a crash may leave. Content can come back, and an old one must not pass for a later one that is equal.
 
-use scathe_evidence::durability::{Call, Case, Commit};
+use scathe_evidence::durability::{Call, Case, Commit, Rerun};
 
 use crate::model::changes_disk;
 use crate::outcome::reported;
@@ -19,10 +19,12 @@ impl Due {
     /// For a run that is not the record's, and so has no place in it.
     pub const ANY: Self = Self { reported: 0, reached: usize::MAX, at: u32::MAX };
 
-    /// `first` is the fault that struck the writer.
-    pub fn of(commits: &[Commit], calls: &[Call], first: &Case) -> Self {
-        if first.failing.is_some() {
-            return Self::ANY;
+    /// `first` is the fault that struck the writer. If that ran again, only a kill at an acknowledgement has a place.
+    pub fn of(commits: &[Commit], calls: &[Call], first: &Case, writer: Option<&Rerun>) -> Self {
+        if let Some(writer) = writer {
+            let acked = commits[..commits.len() - 1].iter().rposition(|commit| commit.lines <= writer.lines);
+            let acked = acked.filter(|_| writer.is_killed_at_a_line());
+            return acked.map_or(Self::ANY, |reported| Self { reported, reached: reported, ..Self::ANY });
         }
         let reported = reported(commits, first);
         let made = &calls[..calls.len().min(first.at as usize)];

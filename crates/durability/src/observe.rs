@@ -69,9 +69,9 @@ impl Observer<'_> {
         Oracle { commits: &self.frozen.spec.commits, runs: &self.calibration.control.commits }
     }
 
-    fn due(&self, case: &Case) -> Due {
+    fn due(&self, case: &Case, row: &Observation) -> Due {
         let Frozen { spec, record, .. } = self.frozen;
-        Due::of(&spec.commits, &record.calls, record.first_crash(case))
+        Due::of(&spec.commits, &record.calls, record.first_crash(case), row.writer.as_ref())
     }
 
     /// Returns the facts of a run in which a call was to fail.
@@ -184,7 +184,7 @@ impl Observer<'_> {
         let row = Observation { writer, ..Observation::of(case, listing.digest()) };
         let mut observed = Observed { row: row.clone(), output: None, state, written: None };
         if let Some(versions) = &self.calibration.versions {
-            self.compare_files(versions, &listing, self.due(case), store, &mut observed)?;
+            self.compare_files(versions, &listing, self.due(case, &row), store, &mut observed)?;
             observed.row.outcome = self.oracle().classify(case, &observed.row);
             return Ok(observed);
         }
@@ -250,7 +250,7 @@ impl Observer<'_> {
         }
         row.server_down = execution.server.as_ref().is_some_and(|server| server.is_down);
 
-        row.found = self.oracle().found(&run, self.due(case));
+        row.found = self.oracle().found(&run, self.due(case, row));
         if let Some(items) = &self.calibration.items {
             // A reader that fails as it did at the start has found nothing yet.
             observed.output =
@@ -316,7 +316,7 @@ impl Observer<'_> {
                 (acked.collect(), true, first.exited)
             }
         };
-        let due = self.due(first);
+        let due = self.due(first, row);
         match items.find(output, &acked, is_known_run, due.reached) {
             (Found::Commit(_), _) if owes_all && !items.is_final(output) => (Found::Lacking, None),
             // In another run, the updates may come in another order.

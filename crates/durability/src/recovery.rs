@@ -28,8 +28,9 @@ const MOST_KEPT: (usize, usize) = (10, 6);
 const _: () = assert!(MOST_KEPT.0 + MOST_KEPT.1 <= Record::MOST_RECOVERIES);
 /// A recovery must fit in one line of the evidence.
 const MOST_CALLS: usize = 10_000;
-/// Second crashes get at most one in this many of a plan's cases.
+/// Second crashes get one in this many of a plan's cases, or else those that it has to spare, up to a limit.
 const SHARE: usize = 4;
+const MOST_SPARE: usize = 250;
 
 /// The recoveries that are worth a crash.
 pub struct Recoveries<'a> {
@@ -55,7 +56,8 @@ impl<'a> Recoveries<'a> {
 
     /// Records the reader on some of a plan's states, and adds crashes of what it does to the plan.
     pub fn add_to(&mut self, planned: &mut Planned, request: &Request, runner: &mut Runner) -> Result<()> {
-        let room = request.cases / SHARE;
+        let room =
+            (request.cases / SHARE).max(request.cases.saturating_sub(planned.cases.len()).min(MOST_SPARE));
         if runner.programs.reader.is_none() || room == 0 {
             return Ok(());
         }

@@ -6,9 +6,10 @@ use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
-use scathe_evidence::durability::{Call, Case, Fault, Observation, Op, Outcome, Rerun};
-use scathe_evidence::{Ending, Text};
+use scathe_evidence::durability::{Call, Case, Commit, Fault, Observation, Op, Outcome, Rerun};
+use scathe_evidence::{At, Ending, Text};
 
+use crate::acks;
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk};
 use crate::observe::{Observed, Observer};
@@ -46,14 +47,19 @@ impl Observer<'_> {
         let frozen = self.frozen;
         let faults = &frozen.spec.faults;
 
-        let kills = if faults.contains(&Fault::Kill) { self.detours(written) } else { Vec::new() };
+        let mut kills = self.detours(written);
+        kills.extend(self.next_acknowledgement(written)?);
+        kills.retain(|_| faults.contains(&Fault::Kill));
         for last in kills {
             let calls = &written.calls[..=last];
             let (lines, items) = self.acknowledged(written, printed_lines(calls))?;
             let ending = Ending { signal: Some(libc::SIGKILL), ..Ending::default() };
             let killed =
                 Rerun { ending, lines, items, killed_after: Some(calls[last].clone()), ..rerun.clone() };
-            if let Some(bad) = self.if_bad(case, &frozen.start.disk.after(calls), killed, written)? {
+            let bad = self.if_bad(case, &frozen.start.disk.after(calls), killed, written)?;
+            // Threads may have got further at an acknowledgement than in the record, so only a loss counts there.
+            let counts = |bad: &Observed| changes_disk(&calls[last].op) || bad.row.outcome == Outcome::Lost;
+            if let Some(bad) = bad.filter(counts) {
                 return Ok(Some(bad));
             }
         }
@@ -77,6 +83,19 @@ impl Observer<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Returns the first acknowledgement after the failure, if the writer makes all that the record has. A later change
+    /// may hide that this one was not saved.
+    fn next_acknowledgement(&self, written: &Written) -> Result<Option<usize>> {
+        let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
+        let commits = acks::commits(&written.calls, &acks);
+        let items = |commits: &[Commit]| Vec::from_iter(commits.iter().map(|commit| commit.item.clone()));
+        let is_in_step =
+            self.calibration.control.writer_repeats && items(&commits) == items(&self.frozen.spec.commits);
+        let mut later = commits[1..commits.len() - 1].iter().map(|commit| commit.at as usize);
+        let next = later.find(|&at| Some(at) >= written.fired_at).filter(|_| is_in_step);
+        Ok(next.filter(|&at| written.calls[at..].iter().any(|call| changes_disk(&call.op))))
     }
 
     /// Whether the folder has a path before the writer runs, or once it has run.

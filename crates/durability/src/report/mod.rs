@@ -44,7 +44,7 @@ impl StateRow {
 
     /// The call after which the writer was killed, on its way around the failed one.
     fn killed_after(&self) -> Option<&Call> {
-        self.seen.writer.as_ref()?.killed_after.as_ref()
+        self.seen.writer.as_ref().filter(|writer| !writer.is_killed_at_a_line())?.killed_after.as_ref()
     }
 
     /// What the writer left unsynced on that way, and a power cut then took.

@@ -219,6 +219,11 @@ pub struct Control {
 }
 
 impl Rerun {
+    /// Whether it was killed just after an acknowledgement, and so before its next change.
+    pub fn is_killed_at_a_line(&self) -> bool {
+        self.killed_after.as_ref().is_some_and(|call| matches!(call.op, super::Op::Print { .. }))
+    }
+
     /// Whether the writer reported success. One that leaves an item unacknowledged has told of a failure, whatever its
     /// exit code.
     pub fn claims_all(&self, commits: &[super::Commit]) -> bool {

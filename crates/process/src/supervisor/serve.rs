@@ -24,6 +24,8 @@ use crate::wire::{Ran, Reply, Served, Serving};
 const LONGEST_BUSY: Duration = Duration::from_secs(2);
 /// A server's sockets close a moment before it can be reaped.
 const DYING: Duration = Duration::from_millis(5);
+/// How long a server is recorded after its client has ended, since it may compact or flush on a timer.
+const LINGERING: Duration = Duration::from_secs(1);
 /// How much of the log of a server that did not come up is its stderr.
 const QUOTED_LOG: u64 = 16 << 10;
 
@@ -238,6 +240,8 @@ impl Case<'_, '_> {
         let Some(last) = &self.serving.last else { return Ok(None) };
         if let Some(recorder) = self.watch.recorder() {
             recorder.note_exit();
+            self.watch.extend(LINGERING);
+            self.watch.rest(LINGERING)?;
         }
         let live = open_empty(self.launcher, LIVE)?;
         let reader = self

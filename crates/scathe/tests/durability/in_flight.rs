@@ -155,3 +155,24 @@ os.write(1, b'saved k\\n'); replace('f', b'old\\nk\\n')"
         sandbox.scathe(durability(&sandbox, &job).exits(exit).offered("verify")).exits(0);
     }
 }
+
+#[test]
+fn an_overlooked_failure_is_not_hidden_by_a_value_that_returns() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/f", "k old");
+    for flags in ["--ack 'saved (\\S+)' --read 'cat {}/f'", "--ack saved --read 'cat {}/f'"] {
+        for (handling, exit) in [("pass", 10), ("replace('f', value)", 0)] {
+            let script = format!(
+                "for value in b'k on', b'k off', b'k on':
+    try: replace('f', value)
+    except OSError:
+        if value == b'k on': raise
+        {handling}
+    os.write(1, b'saved k\\n')"
+            );
+            let ran =
+                durability(&sandbox, &format!("d --faults kill,io {flags} {}", python(&sandbox, &script)));
+            sandbox.scathe(ran.exits(exit).offered("verify")).exits(0);
+        }
+    }
+}

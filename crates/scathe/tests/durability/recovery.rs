@@ -32,7 +32,7 @@ fn a_recovery_must_survive_a_crash_itself() {
         .exits(0)
         .prints("the recovery was crashed too");
     let many = format!("{restore}; for n in $(seq 20); do echo $n >> count; done; rm journal count");
-    recover("kill --cases 20", &many).exits(0).prints("This is a sample");
+    recover("kill --cases 16", &many).exits(0).prints("This is a sample");
 }
 
 #[test]

@@ -394,3 +394,13 @@ while True: server.accept()[0].sendall(data)"
     audit("os.wait() if os.fork() else os.abort(); sys.exit(1)").exits(0);
     audit("os.system('false'); time.sleep(60)").exits(10).prints("hang");
 }
+
+#[test]
+fn what_a_server_does_just_after_its_last_reply_is_crashed_too() {
+    let sandbox = for_slow_server();
+    let compact = "held.append('new'); threading.Timer(0.3, lambda: open('f', 'w').write('new')).start()";
+    sandbox.write("server.py", SLOW_SERVER.replace("held.append('new')", compact));
+    let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
+    durability(&sandbox, &format!("data --faults kill --timeout 5 {job} -- python3 -S ask.py {{}} set"))
+        .exits(10);
+}

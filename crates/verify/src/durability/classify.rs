@@ -37,6 +37,9 @@ impl Place {
     pub fn of(first: &Case, row: &Observation, commits: &[Commit], calls: &[Call]) -> Self {
         let reported =
             (0..commits.len()).rfind(|&index| was_reported(index, commits, first, row)).unwrap_or(0);
+        if row.writer.is_some() {
+            return Self { reported, reached: reported, ..Self::UNKNOWN };
+        }
         let changes = |at: u32| {
             calls.get(at as usize).is_some_and(|Call { op, .. }| {
                 op.changes_names() || op.changed_file().or(op.changed_attributes()).is_some()

@@ -285,9 +285,9 @@ impl<'a> Checker<'a> {
         Ok(state)
     }
 
-    /// A writer that has run again has no place in the record.
+    /// A writer that has run again has no place in the record, unless it was killed at an acknowledgement.
     fn place(&self, first: &Case, row: &Observation) -> Place {
-        if self.rules.knows_place && row.writer.is_none() {
+        if self.rules.knows_place && row.writer.as_ref().is_none_or(|writer| writer.is_killed_at_a_line()) {
             Place::of(first, row, &self.spec.commits, &self.record.calls)
         } else {
             Place::UNKNOWN
