@@ -91,11 +91,18 @@ pub fn run(script: &mut Script, call: FailingCall, path: &Text, check: &str) {
         None | Some(OutputCall::Create | OutputCall::Close) => {
             format!(r#"-P {path} -P "$(realpath -m bad/{path})" "#)
         }
+        // With no path at all, strace would fail the reads of every file.
+        Some(OutputCall::Reread) => r#"-P "$work"/none "${made[@]}" "#.into(),
         // The file may still have a temporary name.
         Some(_) => String::new(),
     };
     let inject = format!("-e inject={names}:error={error}:when=$n{lasting}");
     let strace = script.strace();
+    if output == Some(OutputCall::Reread) {
+        script.line("# A run without faults finds the files that it makes.");
+        script.line(format!("fresh bad; run bad {strace}"));
+        script.line(r"mapfile -t made < <(sed -n '/O_CREAT/s/.* = [0-9]*<\(.*\)>$/-P\n\1/p' trace)");
+    }
     script.line(format!("for n in $(seq {MOST_CALLS}); do"));
     script.line(format!("  fresh bad; run bad {strace} {only}{inject}; status=$?"));
     script.line(format!("  {check}"));
