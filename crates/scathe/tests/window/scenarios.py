@@ -191,10 +191,10 @@ def audit(page: Page) -> None:
     assert page.evaluate("document.querySelector('iframe').contentDocument") is None
     assert not too_wide(page)
 
-    follow(page, "All evidence")
     summary = Path("scathe.out/audit-1/summary.json")
     sealed = summary.read_text()
     summary.write_text(sealed.replace("FAIL", "PASS"))
+    follow(page, "All evidence")
     page.get_by_role("link", name="unreadable").click()
     expect(page.get_by_text(re.compile("summary.json: does not match the seal"))).to_be_visible()
     summary.write_text(sealed)
