@@ -9,7 +9,7 @@ use scathe_engine::user_file::plain_name;
 use scathe_engine::{JobError, Result, user_file};
 use scathe_evidence::audit::{Gate, Guard, Judging, Keep, Outcome};
 use scathe_evidence::{ReaderKind, Reading, Text, Tuning};
-use scathe_process::{Capabilities, embeds_file_name};
+use scathe_process::{Capabilities, embeds_file_name, key_files};
 use scathe_text::{Escaped, Flag, message};
 
 use crate::plan::{Sizes, Strategy};
@@ -202,6 +202,22 @@ impl Options {
             Some((_, why)) => Err(JobError::Usage(why)),
             None => Ok(()),
         }
+    }
+
+    /// Refuses a sidecar that a command takes a secret from, since the evidence and each export would hold it.
+    pub(crate) fn refuse_stored_keys(&self, judged: &Judged) -> Result<()> {
+        let reader = if let Judged::Program(_, words) = judged { Some(&words[..]) } else { None };
+        let others = self.decoder.iter().chain(&self.against).map(Vec::as_slice);
+        let keys: Vec<_> = others.chain(reader).flat_map(|words| key_files(words, Path::new("."))).collect();
+        for sidecar in self.target_and_sidecars().1 {
+            if sidecar != self.file && keys.iter().any(|key| key.file_name() == sidecar.file_name()) {
+                return Err(JobError::Usage(message! {
+                    (Text::from(sidecar).quoted()) " seems to hold a secret, and a sidecar is stored in the evidence; "
+                    "leave it out of " (Flag::Sidecar) ", and write its absolute path in the command"
+                }));
+            }
+        }
+        Ok(())
     }
 
     /// The names of files in the scratch folder: their own, unless they would be pasted into a script.

@@ -46,6 +46,7 @@ impl Options {
         let older = self.older.as_deref().map(|older| target.open_older(older)).transpose()?;
         older.iter().chain([&target]).try_for_each(|target| target.keep_out(out))?;
         let bytes = self.check(&target, older.as_ref(), &beside, strategy)?;
+        self.refuse_stored_keys(judged)?;
         let patterns = Patterns::compile(&self.reading)?;
 
         let copied = self.copied();

@@ -47,7 +47,7 @@ pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};
 pub use process::ProcessExecutor;
 pub use program::{
     OutPath, Program, Service, describe, echoes_of_files, embeds_file_name, file_argument, fill,
-    find_on_path, is_code, names_file, names_port, out, require_secrets,
+    find_on_path, is_code, key_files, names_file, names_port, out, require_secrets,
 };
 pub use recording::{Event, Recorded, portable_link};
 pub use runnable::Runnable;

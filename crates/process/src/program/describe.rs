@@ -25,7 +25,7 @@ use crate::file_id::FileId;
 /// one that the reader failed to unpack, and so hide the damage.
 const SCRIPTS: &[&str] =
     &["py", "sh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "R", "awk", "jq", "jar"];
-const SETTINGS: &[&str] = &["toml", "conf", "cfg", "ini", "env"];
+const LINKED_SETTINGS: &[&str] = &["toml", "conf", "cfg", "ini", "env"];
 
 /// Finds the program and the files that its arguments name, and measures them. Absolute paths and secrets go
 /// to `origin`. `copied` are the files that the reader gets copies of, and so may not be given by a path.
@@ -157,7 +157,7 @@ pub fn find_on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
 
 /// Whether a file is an executable, a script or a file of settings.
 pub(super) fn is_script(path: &Path) -> bool {
-    is_code(path) || has_extension(path, SETTINGS) || path.ends_with(".env")
+    is_code(path) || has_extension(path, LINKED_SETTINGS) || path.ends_with(".env")
 }
 
 /// Whether a file is an executable or a script.
@@ -213,7 +213,7 @@ pub(super) fn split_function(importer: Importer, text: &[u8]) -> Result<(&Path, 
     }
 }
 
-fn path(bytes: &[u8]) -> &Path {
+pub(super) fn path(bytes: &[u8]) -> &Path {
     OsStr::from_bytes(bytes).as_ref()
 }
 
@@ -249,8 +249,7 @@ impl FileFinder<'_> {
                 stays_below(named) && !named.starts_with(".") && self.reader.kind != ReaderKind::Native;
             return if bare { self.link(named) } else { self.replace(index, named) };
         }
-        for word in text.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte)).map(path)
-        {
+        for word in secrets::script_words(text).map(path) {
             if is_users_file(word) && !self.is_copied(word)? && stays_below(word) && is_script(word) {
                 self.link(word)?;
             }

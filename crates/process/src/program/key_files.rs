@@ -1,46 +1,54 @@
 //! Finds the keys in the files that a program's arguments name, since it may print them.
 
-use std::ffi::OsStr;
-use std::fs::{self, Metadata};
+use std::collections::BTreeSet;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use scathe_evidence::Text;
 use scathe_text::secrets::{self, announces};
 
+use super::describe::path;
 use crate::home::secrets::{LARGEST_KEY_FILE, SHORTEST, in_file};
 use crate::{Echoes, ProcessError};
 
-const SETTINGS: &[&str] = &["toml", "conf", "cfg", "cnf", "ini", "env", "yaml", "yml", "json", "properties"];
+/// The extensions of the files that are searched for settings with a secret's name.
+const SEARCHED_SETTINGS: &[&str] =
+    &["toml", "conf", "cfg", "cnf", "ini", "env", "yaml", "yml", "json", "properties"];
 
 /// A name with its value, which may be quoted, and is no list or object.
 const SETTING: &str = r#"(?-u)([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{\[][^\r\n"]*))"#;
 
+static SETTING_PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(SETTING));
+
+/// Returns the words of a command that stand for a file of secrets, by their flag or by their own name. Some may name
+/// no file. Relative paths start from `folder`.
+pub fn key_files<'a>(arguments: &'a [Text], folder: &Path) -> BTreeSet<&'a Path> {
+    // As `pw.txt` or `token` is, and not the program `passwd` or `token.py`.
+    let is_named_so = |word: &&Path| {
+        matches!(name_parts(word)[..], [stem] | [stem, b"txt"] if announces(stem, b""))
+            && !super::is_code(&folder.join(word))
+    };
+    let announced = secrets::files(arguments.iter().map(Text::as_bytes)).into_iter().map(path);
+    words(arguments).filter(is_named_so).chain(announced).collect()
+}
+
 /// Returns the echoes of all that a file of secrets holds, and of each setting with a secret's name. Relative paths
 /// start from `folder`.
 pub fn echoes_of_files(arguments: &[Text], folder: &Path) -> Result<Echoes, ProcessError> {
-    let arguments = || arguments.iter().map(Text::as_bytes);
-    let announced = secrets::files(arguments());
-    let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b"'\"=;|&<>()`".contains(byte);
-    let words = arguments().flat_map(|argument| argument.split(is_separator).chain([argument]));
+    let of_keys = key_files(arguments, folder);
+    let mut files = of_keys.clone();
+    files.extend(words(arguments).filter(|word| holds_settings(word)));
 
     let mut found = Vec::new();
-    for word in words.chain(announced.iter().copied()) {
-        let name = word.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let parts = Vec::from_iter(name.split(|&byte| byte == b'.'));
-        let is_settings =
-            parts[1..].iter().any(|part| SETTINGS.iter().any(|ending| ending.as_bytes() == *part));
-        // As `pw.txt` or `token` is, and not the program `passwd` or `token.py`.
-        let is_named_so = matches!(parts[..], [stem] | [stem, b"txt"] if announces(stem, b""));
-        let path = folder.join(OsStr::from_bytes(word));
-        let is_key = announced.contains(&word) || (is_named_so && !super::is_code(&path));
-        let is_small = |file: Metadata| file.is_file() && file.len() <= LARGEST_KEY_FILE as u64;
-        if (is_key || is_settings)
-            && path.metadata().is_ok_and(is_small)
+    for file in files {
+        let path = folder.join(file);
+        if path.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_KEY_FILE as u64)
             && let Ok(content) = fs::read(path)
         {
-            let keys = if is_key { in_file(&content) } else { in_settings(&content) };
+            let keys = if of_keys.contains(file) { in_file(&content) } else { in_settings(&content) };
             found.extend(keys.into_iter().map(<[u8]>::to_vec));
         }
     }
@@ -49,11 +57,24 @@ pub fn echoes_of_files(arguments: &[Text], folder: &Path) -> Result<Echoes, Proc
     Echoes::numbered(&Vec::from_iter(found.iter().map(Vec::as_slice)))
 }
 
+fn words(arguments: &[Text]) -> impl Iterator<Item = &Path> {
+    let arguments = arguments.iter().map(Text::as_bytes);
+    arguments.flat_map(|argument| secrets::script_words(argument).chain([argument])).map(path)
+}
+
+fn name_parts(file: &Path) -> Vec<&[u8]> {
+    file.file_name().unwrap_or_default().as_bytes().split(|&byte| byte == b'.').collect()
+}
+
+/// Any part after a dot counts, as in `.env.local`.
+fn holds_settings(file: &Path) -> bool {
+    name_parts(file)[1..].iter().any(|part| SEARCHED_SETTINGS.iter().any(|ending| ending.as_bytes() == *part))
+}
+
 /// Other values may well stand in the data.
 fn in_settings(content: &[u8]) -> Vec<&[u8]> {
-    let setting = Regex::new(SETTING);
     let mut found = Vec::new();
-    for setting in setting.iter().flat_map(|setting| setting.captures_iter(content)) {
+    for setting in SETTING_PATTERN.iter().flat_map(|pattern| pattern.captures_iter(content)) {
         let (_, [name, value]) = setting.extract();
         if announces(name, value) {
             found.push(value.trim_ascii_end());

@@ -26,7 +26,7 @@ use crate::stamp::Stamp;
 
 pub(crate) use describe::measure;
 pub use describe::{describe, find_on_path, is_code};
-pub use key_files::echoes_of_files;
+pub use key_files::{echoes_of_files, key_files};
 pub use secrets::require_secrets;
 pub use service::Service;
 pub use template::{OutPath, embeds_file_name, file_argument, fill, names_file, names_port, out};

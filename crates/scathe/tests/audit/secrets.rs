@@ -280,6 +280,25 @@ fn a_file_of_secrets_is_found_and_kept_out() {
 }
 
 #[test]
+fn a_file_of_secrets_cannot_be_a_sidecar() {
+    let sandbox = sandbox();
+    sandbox.sh("seq 500 > notes.txt; mkdir keys; echo hunter2-a | tee keys/a pw.txt");
+    sandbox.write("read.sh", "cat $3 >&2 && cat $1");
+    for (sidecar, reader) in
+        [("pw.txt", "sh -c 'cat $KEY >&2 && cat {}'"), ("keys/a", "sh read.sh {} --key-file $KEY")]
+    {
+        let job = format!("audit notes.txt {FLIP} --keep all --out e");
+        sandbox.sh("rm -rf e");
+        let by_name = reader.replace("$KEY", sidecar.trim_start_matches("keys/"));
+        sandbox.scathe(&format!("{job} --sidecar {sidecar} -- {by_name}")).exits(2).says("its absolute path");
+        assert!(!sandbox.path("e").exists());
+
+        let by_path = reader.replace("$KEY", &sandbox.path(sidecar).to_string_lossy());
+        sandbox.assert_no_secret("e", sandbox.scathe(&format!("{job} -- {by_path}")).exits(10));
+    }
+}
+
+#[test]
 fn a_key_in_sql_in_an_object_or_in_a_setting_file_is_kept_out() {
     let sandbox = sandbox();
     sandbox.sh("seq 500 > notes.txt; printf '[db]\\npassword = hunter2-a\\n' > db.ini");

@@ -9,14 +9,18 @@ pub fn files<'a>(arguments: impl IntoIterator<Item = &'a [u8]>) -> Vec<&'a [u8]>
     for argument in arguments {
         // A path that is an argument of its own may hold a space.
         found.extend(after(before, argument));
-        for word in argument.split(|byte| byte.is_ascii_whitespace() || b"'\"=;|&<>()`".contains(byte)) {
-            if !word.is_empty() {
-                found.extend(after(std::mem::replace(&mut before, word), word));
-            }
+        for word in script_words(argument) {
+            found.extend(after(std::mem::replace(&mut before, word), word));
         }
     }
     found.dedup();
     found
+}
+
+/// Splits an argument into the words that could be paths, if it is a shell's script.
+pub fn script_words(argument: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b"'\"=;|&<>()`,".contains(byte);
+    argument.split(is_separator).filter(|word| !word.is_empty())
 }
 
 fn after<'a>(name: &[u8], value: &'a [u8]) -> Option<&'a [u8]> {

@@ -9,7 +9,7 @@ mod inline;
 mod names;
 mod shell;
 
-pub use self::files::files;
+pub use self::files::{files, script_words};
 pub use self::names::announces;
 
 use std::ops::Range;
