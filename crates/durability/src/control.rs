@@ -176,8 +176,11 @@ impl Calibration {
         if items.needs_timeline() {
             self.between.read_calls(frozen, runner, &self.control.commits)?;
             items.learn_histories(commits, &self.timeline(commits));
-            self.between.read_inside_writes(frozen, runner, &Vec::from_iter(items.uncounted().cloned()))?;
-            items.learn_histories(commits, &self.timeline(commits));
+            let uncounted = Vec::from_iter(items.uncounted().cloned());
+            if !uncounted.is_empty() {
+                self.between.read_inside_writes(frozen, runner, &uncounted)?;
+                items.learn_histories(commits, &self.timeline(commits));
+            }
         }
         self.control.unfinished_item.clone_from(&items.unfinished);
         self.control.unchanged_item = items.unchanged.as_ref().or(items.uncounted().next()).cloned();

@@ -3,7 +3,7 @@
 use scathe_evidence::durability::{Call, Case, Commit, Rerun};
 
 use crate::model::changes_disk;
-use crate::outcome::reported;
+use crate::outcome::{reported, reported_again};
 
 #[derive(Clone, Copy)]
 pub struct Due {
@@ -22,9 +22,11 @@ impl Due {
     /// `first` is the fault that struck the writer. If that ran again, only a kill at an acknowledgement has a place.
     pub fn of(commits: &[Commit], calls: &[Call], first: &Case, writer: Option<&Rerun>) -> Self {
         if let Some(writer) = writer {
-            let acked = commits[..commits.len() - 1].iter().rposition(|commit| commit.lines <= writer.lines);
-            let acked = acked.filter(|_| writer.is_killed_at_a_line());
-            return acked.map_or(Self::ANY, |reported| Self { reported, reached: reported, ..Self::ANY });
+            if !writer.is_killed_at_a_line() {
+                return Self::ANY;
+            }
+            let reported = reported_again(commits, writer);
+            return Self { reported, reached: reported, ..Self::ANY };
         }
         let reported = reported(commits, first);
         let made = &calls[..calls.len().min(first.at as usize)];

@@ -250,14 +250,15 @@ impl Observer<'_> {
         }
         row.server_down = execution.server.as_ref().is_some_and(|server| server.is_down);
 
-        row.found = self.oracle().found(&run, self.due(case, row));
+        let due = self.due(case, row);
+        row.found = self.oracle().found(&run, due);
         if let Some(items) = &self.calibration.items {
             // A reader that fails as it did at the start has found nothing yet.
             observed.output =
                 if succeeded(&run) { Some(answer.output.read(0, items::MOST_BYTES).at(path)?) } else { None };
             if row.found != Found::Nothing {
                 (row.found, row.item) =
-                    self.find_items(items, observed.output.as_deref().unwrap_or_default(), first, row);
+                    self.find_items(items, observed.output.as_deref().unwrap_or_default(), first, row, due);
             }
         } else if row.found == Found::Other
             && let Some(new) = &self.calibration.new_output
@@ -297,6 +298,7 @@ impl Observer<'_> {
         output: &[u8],
         first: &Case,
         row: &Observation,
+        due: Due,
     ) -> (Found, Option<Text>) {
         let commits = &self.frozen.spec.commits;
         let (acked, is_known_run, owes_all): (Vec<_>, _, _) = match &row.writer {
@@ -316,7 +318,6 @@ impl Observer<'_> {
                 (acked.collect(), true, first.exited)
             }
         };
-        let due = self.due(first, row);
         match items.find(output, &acked, is_known_run, due.reached) {
             (Found::Commit(_), _) if owes_all && !items.is_final(output) => (Found::Lacking, None),
             // In another run, the updates may come in another order.

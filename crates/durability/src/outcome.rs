@@ -2,7 +2,7 @@
 
 use scathe_evidence::Ending;
 use scathe_evidence::audit::Run;
-use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome};
+use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome, Rerun};
 
 use crate::due::Due;
 
@@ -21,6 +21,15 @@ pub fn reported(commits: &[Commit], case: &Case) -> usize {
     } else {
         commits[..last].iter().rposition(|commit| commit.at < case.at).unwrap_or(0)
     }
+}
+
+/// The same for a writer that ran again. Its exit is judged apart.
+pub fn reported_again(commits: &[Commit], rerun: &Rerun) -> usize {
+    commits[..commits.len() - 1].iter().rposition(|commit| commit.lines <= rerun.lines).unwrap_or(0)
+}
+
+pub fn is_bad(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost)
 }
 
 pub fn succeeded(run: &Run) -> bool {
@@ -53,9 +62,7 @@ impl Oracle<'_> {
         let writer = row.writer.as_ref();
         let last = self.commits.len() - 1;
         let reported = match writer {
-            Some(writer) => {
-                self.commits[..last].iter().rposition(|commit| commit.lines <= writer.lines).unwrap_or(0)
-            }
+            Some(writer) => reported_again(self.commits, writer),
             None => reported(self.commits, first),
         };
         // Items are owed one by one, and what was found already says whether one is lacking.
@@ -92,7 +99,7 @@ impl Oracle<'_> {
 #[cfg(test)]
 mod tests {
     use scathe_evidence::Sha256;
-    use scathe_evidence::durability::{Fault, Rerun};
+    use scathe_evidence::durability::Fault;
 
     use super::*;
 

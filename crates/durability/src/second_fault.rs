@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
 use scathe_evidence::durability::{Call, Case, Commit, Fault, Observation, Op, Outcome, Rerun};
-use scathe_evidence::{At, Ending, Text};
+use scathe_evidence::{At, Doubt, Ending, Text};
 
 use crate::acks;
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk};
 use crate::observe::{Observed, Observer};
+use crate::outcome::is_bad;
 use crate::start::Store;
 use crate::state::{State, folder_of};
 use crate::written::{Written, unsynced_writes};
@@ -35,7 +36,7 @@ impl Observer<'_> {
         })
     }
 
-    /// Returns a bad state that a second fault leaves, where the `row` of the failed call alone is fine.
+    /// Returns a bad or doubtful state that a second fault leaves, where the `row` of the failed call alone is fine.
     pub fn strike_again(
         &mut self,
         case: &Case,
@@ -44,29 +45,87 @@ impl Observer<'_> {
     ) -> Result<Option<Observed>> {
         let (Some(rerun), Outcome::Old | Outcome::New) = (&row.writer, row.outcome) else { return Ok(None) };
         let rerun = Rerun { own_content: false, ..rerun.clone() };
-        let frozen = self.frozen;
-        let faults = &frozen.spec.faults;
+        let faults = &self.frozen.spec.faults;
+        let mut killed = None;
+        if faults.contains(&Fault::Kill) {
+            killed = match self.kill_on_a_detour(case, &rerun, written)? {
+                None => self.kill_at_next_acknowledgement(case, &rerun, written)?,
+                bad => bad,
+            };
+        }
+        // A finding tells more than a doubt.
+        if faults.contains(&Fault::Power) && !killed.as_ref().is_some_and(|killed| is_bad(killed.row.outcome))
+        {
+            return Ok(self.cut_the_power(case, &rerun, written)?.or(killed));
+        }
+        Ok(killed)
+    }
 
-        let mut kills = self.detours(written);
-        kills.extend(self.next_acknowledgement(written)?);
-        kills.retain(|_| faults.contains(&Fault::Kill));
-        for last in kills {
-            let calls = &written.calls[..=last];
-            let (lines, items) = self.acknowledged(written, printed_lines(calls))?;
-            let ending = Ending { signal: Some(libc::SIGKILL), ..Ending::default() };
-            let killed =
-                Rerun { ending, lines, items, killed_after: Some(calls[last].clone()), ..rerun.clone() };
-            let bad = self.if_bad(case, &frozen.start.disk.after(calls), killed, written)?;
-            // Threads may have got further at an acknowledgement than in the record, so only a loss counts there.
-            let counts = |bad: &Observed| changes_disk(&calls[last].op) || bad.row.outcome == Outcome::Lost;
-            if let Some(bad) = bad.filter(counts) {
+    fn kill_on_a_detour(
+        &mut self,
+        case: &Case,
+        rerun: &Rerun,
+        written: &Written,
+    ) -> Result<Option<Observed>> {
+        for last in self.detours(written) {
+            let disk = self.frozen.start.disk.after(&written.calls[..=last]);
+            let killed = self.killed_after(last, rerun, written)?;
+            if let Some(bad) = self.if_bad(case, &disk, killed, written)? {
                 return Ok(Some(bad));
             }
         }
+        Ok(None)
+    }
 
-        if !faults.contains(&Fault::Power) {
+    /// A later change may hide that the first acknowledgement after the failure was not saved.
+    fn kill_at_next_acknowledgement(
+        &mut self,
+        case: &Case,
+        rerun: &Rerun,
+        written: &Written,
+    ) -> Result<Option<Observed>> {
+        let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
+        let commits = acks::commits(&written.calls, &acks);
+        let Some(next) =
+            (1..commits.len() - 1).find(|&ack| Some(commits[ack].at as usize) >= written.fired_at)
+        else {
+            return Ok(None);
+        };
+        let (made, planned) = (items_of(&commits), items_of(&self.frozen.spec.commits));
+        // Only the record tells what that acknowledgement is of.
+        if !self.calibration.control.writer_repeats
+            || !planned[..planned.len() - 1].starts_with(&made[..=next])
+        {
             return Ok(None);
         }
+
+        let last = commits[next].at as usize;
+        let disk = written.disk_after(&self.frozen.start.disk, last + 1);
+        let killed = self.killed_after(last, rerun, written)?;
+        let mut lost = match self.if_bad(case, &disk, killed, written)? {
+            // Threads may have got further than in the record, so only a loss counts.
+            Some(bad) if bad.row.outcome == Outcome::Lost => bad,
+            _ => return Ok(None),
+        };
+        // A sound writer may have left that update out, and acknowledged a later one that brings a value back.
+        if made != planned
+            && let Some(writer) = &mut lost.row.writer
+        {
+            writer.doubt = Some(Doubt::ValueReturns);
+            lost.row.outcome = self.oracle().classify(case, &lost.row);
+        }
+        Ok(Some(lost))
+    }
+
+    /// Returns the facts of a rerun that is killed after its call with the index `last`.
+    fn killed_after(&self, last: usize, rerun: &Rerun, written: &Written) -> Result<Rerun> {
+        let (lines, items) = self.acknowledged(written, printed_lines(&written.calls[..=last]))?;
+        let ending = Ending { signal: Some(libc::SIGKILL), ..Ending::default() };
+        Ok(Rerun { ending, lines, items, killed_after: Some(written.calls[last].clone()), ..rerun.clone() })
+    }
+
+    /// Takes what only the failure has left unsynced, once the writer has ended.
+    fn cut_the_power(&mut self, case: &Case, rerun: &Rerun, written: &Written) -> Result<Option<Observed>> {
         let has_succeeded = rerun.ending == Ending::exited(0);
         let before_failure = &written.calls[..written.fired_at.unwrap_or(written.calls.len())];
         let (lines, items) = self.acknowledged(written, printed_lines(before_failure))?;
@@ -75,27 +134,13 @@ impl Observer<'_> {
         let first = if has_acknowledged_since { Some(0) } else { written.fired_at.filter(|_| has_succeeded) };
         let names = first.and_then(|first| self.unsynced_names(written, first));
         for (path, dropped) in self.unsynced_data(written, has_succeeded).into_iter().chain(names) {
+            let disk = written.disk_without(&self.frozen.start.disk, &dropped);
             let cut = Rerun { unsynced: Some(path), ..rerun.clone() };
-            if let Some(bad) =
-                self.if_bad(case, &written.disk_without(&frozen.start.disk, &dropped), cut, written)?
-            {
+            if let Some(bad) = self.if_bad(case, &disk, cut, written)? {
                 return Ok(Some(bad));
             }
         }
         Ok(None)
-    }
-
-    /// Returns the first acknowledgement after the failure, if the writer makes all that the record has. A later change
-    /// may hide that this one was not saved.
-    fn next_acknowledgement(&self, written: &Written) -> Result<Option<usize>> {
-        let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
-        let commits = acks::commits(&written.calls, &acks);
-        let items = |commits: &[Commit]| Vec::from_iter(commits.iter().map(|commit| commit.item.clone()));
-        let is_in_step =
-            self.calibration.control.writer_repeats && items(&commits) == items(&self.frozen.spec.commits);
-        let mut later = commits[1..commits.len() - 1].iter().map(|commit| commit.at as usize);
-        let next = later.find(|&at| Some(at) >= written.fired_at).filter(|_| is_in_step);
-        Ok(next.filter(|&at| written.calls[at..].iter().any(|call| changes_disk(&call.op))))
     }
 
     /// Whether the folder has a path before the writer runs, or once it has run.
@@ -169,9 +214,12 @@ impl Observer<'_> {
         let store = Store { start: &self.frozen.start, written: &written.bytes };
         let mut observed = self.look(case, disk.state(), store, Some(rerun))?;
         self.judge_rerun(case, &mut observed, written)?;
-        let is_bad = matches!(observed.row.outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost);
-        Ok(is_bad.then_some(observed))
+        Ok(is_bad(observed.row.outcome).then_some(observed))
     }
+}
+
+fn items_of(commits: &[Commit]) -> Vec<Option<&Text>> {
+    commits.iter().map(|commit| commit.item.as_ref()).collect()
 }
 
 /// Returns the writes that no sync follows, by the path that their file has in the state that the calls have `left`.

@@ -123,7 +123,7 @@ impl Written {
     }
 
     pub fn has_lost_pages(&self) -> bool {
-        !self.lost_writes().is_empty()
+        !self.whole().lost_writes().is_empty()
     }
 
     /// The disk once memory has forgotten the pages that a failed sync did not write. Until then, the program still
@@ -135,6 +135,28 @@ impl Written {
 
     /// The same, without the `dropped` calls.
     pub fn disk_without(&self, start: &Disk, dropped: &[usize]) -> Disk {
+        self.whole().disk_without(start, dropped)
+    }
+
+    /// The same, after only the first `count` calls.
+    pub fn disk_after(&self, start: &Disk, count: usize) -> Disk {
+        let failed_syncs = &self.failed_syncs[..self.failed_syncs.partition_point(|&(at, _)| at < count)];
+        Stretch { calls: &self.calls[..count], failed_syncs }.disk_without(start, &[])
+    }
+
+    fn whole(&self) -> Stretch<'_> {
+        Stretch { calls: &self.calls, failed_syncs: &self.failed_syncs }
+    }
+}
+
+/// A run's calls from its start to some point, and the syncs that failed among them.
+struct Stretch<'a> {
+    calls: &'a [Call],
+    failed_syncs: &'a [(usize, Node)],
+}
+
+impl Stretch<'_> {
+    fn disk_without(&self, start: &Disk, dropped: &[usize]) -> Disk {
         let mut lost = self.lost_writes();
         lost.extend(self.lost_names().iter().chain(dropped).map(|&index| (index, Vec::new())));
         let mut disk = start.clone();

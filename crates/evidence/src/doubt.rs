@@ -43,6 +43,10 @@ pub enum Doubt {
     Retrying,
     /// A function returned something that scathe could not read in full.
     Unreadable,
+    /// After a failed call its output was right, and another file that it usually leaves was missing or changed.
+    SideFile,
+    /// After a failed call a writer acknowledged less than usual, and left a value that is both an old and a later one.
+    ValueReturns,
 }
 
 impl Doubt {

@@ -126,7 +126,7 @@ pub(super) fn moment(record: &Record, row: &StateRow) -> String {
     let moment = planned_moment(record, row);
     match row.killed_after().and_then(|call| call_words(std::slice::from_ref(call), 0)) {
         Some(call) => format!("{moment}, and the writer is killed after a call that it then makes ({call})"),
-        None if row.seen.writer.as_ref().is_some_and(|writer| writer.is_killed_at_a_line()) => {
+        None if row.is_killed_at_a_line() => {
             format!("{moment}, and the writer is killed after its next acknowledgement")
         }
         None => moment,

@@ -8,8 +8,9 @@ use scathe_evidence::Result;
 use scathe_evidence::durability::{Fault, Node, Op, Outcome, StepKind};
 
 use super::calls::{Exposure, Fate, Step, is_only_posix, steps};
-use super::remedy::{Blame, Diagnosis, is_bad};
+use super::remedy::{Blame, Diagnosis};
 use super::{Durability, StateRow};
+use crate::outcome::is_bad;
 use crate::plan::in_turns;
 
 const MOST_STEPS: usize = 9;

@@ -44,7 +44,12 @@ impl StateRow {
 
     /// The call after which the writer was killed, on its way around the failed one.
     fn killed_after(&self) -> Option<&Call> {
-        self.seen.writer.as_ref().filter(|writer| !writer.is_killed_at_a_line())?.killed_after.as_ref()
+        if self.is_killed_at_a_line() { None } else { self.seen.writer.as_ref()?.killed_after.as_ref() }
+    }
+
+    /// Whether it was killed at its first acknowledgement after the failed call.
+    fn is_killed_at_a_line(&self) -> bool {
+        self.seen.writer.as_ref().is_some_and(|writer| writer.is_killed_at_a_line())
     }
 
     /// What the writer left unsynced on that way, and a power cut then took.

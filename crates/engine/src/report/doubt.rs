@@ -57,6 +57,15 @@ pub fn explain(doubt: Doubt, program: &str) -> Message {
             "the {program} said that it was trying again when its time ended. Give it time to give up, with "
             (Flag::Timeout) ". A run that lasts longer is then a hang."
         },
+        Doubt::SideFile => message! {
+            "the {program} reported success after a failed call, and a file that it writes beside its input was "
+            "missing or changed. If that file is a result, " (ask("pass", Flag::OutputFile.placeholder("NAME")))
+            " to judge it. If it does not matter, " (ask("pass", Flag::PartialOutput)) "."
+        },
+        Doubt::ValueReturns => message! {
+            "the {program} acknowledged an update after a failed call, and an older value was on the disk. That is a "
+            "loss, unless it had gone on to a later update with the same value. Give each update a value of its own."
+        },
         Doubt::StillAsking => message! {
             "the {program} was still asking the server again when its time ended, which is no hang. Raise "
             (Flag::Timeout) ", or give it fewer tries, to hear its own answer."

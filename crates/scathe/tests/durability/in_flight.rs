@@ -176,3 +176,47 @@ fn an_overlooked_failure_is_not_hidden_by_a_value_that_returns() {
         }
     }
 }
+
+/// Logs `on`, `off` and `on`. A failure of the `call` that saves `off` is handled by `handling`.
+fn on_off_on(call: &str, handling: &str, last: &str, exit: i32, words: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/log", "k old\n");
+    sandbox.write("read.sh", "grep -a -x 'k o[nfld]*' $1/log | tail -1");
+    let script = format!(
+        "{LOG}has_failed = False
+def save(value):
+    size = os.fstat(log).st_size
+    put(value)
+    if os.fstat(log).st_size != size + len(value) + 3: raise SystemExit(1)
+save('on'); sync(); ack()
+for step in (lambda: save('off')), sync:
+    try: step()
+    except OSError:
+        if (step is sync) != {}: raise
+        has_failed = True; {handling}
+ack()
+{last}
+save('on'); sync(); ack()",
+        if call == "sync" { "True" } else { "False" }
+    );
+    for pattern in ["'saved (\\S+)'", "saved"] {
+        let job = format!(
+            "d --faults kill,io --ack {pattern} --read 'sh read.sh {{}}' {}",
+            python(&sandbox, &script)
+        );
+        let ran = durability(&sandbox, &job).exits(exit).prints(words);
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}
+
+#[test]
+fn what_a_failed_sync_has_lost_is_gone_at_the_next_acknowledgement() {
+    on_off_on("sync", "pass", "", 10, "write and sync its data again");
+    on_off_on("sync", "save('off'); sync()", "", 0, "PASS");
+}
+
+#[test]
+fn a_writer_that_stops_after_an_overlooked_failure_gets_no_pass() {
+    on_off_on("write", "pass", "if has_failed: raise SystemExit(1)", 12, "a value of its own");
+    on_off_on("write", "raise", "", 0, "PASS");
+}

@@ -4,7 +4,8 @@ use scathe_engine::bookkeeping::holds_no_data;
 use scathe_evidence::durability::{Call, Node, Op, Record};
 use scathe_evidence::{Sparse, Text};
 
-use super::{Run, changes_folder, is_bad};
+use super::{Run, changes_folder};
+use crate::outcome::is_bad;
 use crate::report::calls::name;
 
 /// How much of what a write replaces is looked at, to tell whether that was reserved room.

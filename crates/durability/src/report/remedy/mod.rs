@@ -14,6 +14,7 @@ use super::{Durability, StateRow};
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk, is_inside};
 use crate::moved::MovedIn;
+use crate::outcome::is_bad;
 use crate::plan::is_plain_extension;
 use crate::state::State;
 use crate::written::unsynced_writes;
@@ -59,10 +60,6 @@ struct Run<'a> {
     harms: HashMap<(u32, bool), u32>,
     /// For each state that lost nothing, by its number of calls and whether the writer had exited: its outcome.
     prefixes: BTreeMap<(u32, bool), Outcome>,
-}
-
-pub fn is_bad(outcome: Outcome) -> bool {
-    matches!(outcome, Outcome::Wrong | Outcome::Unreadable | Outcome::Lost)
 }
 
 /// Whether a case holds all calls up to some point, and no others.

@@ -6,8 +6,9 @@ use scathe_engine::bookkeeping::holds_diagnostics;
 use scathe_evidence::Text;
 use scathe_evidence::durability::{Call, Case, Flush, Node, Op, Outcome};
 
-use super::{ACKNOWLEDGED_TOO_EARLY, Run, changes_folder, is_bad};
+use super::{ACKNOWLEDGED_TOO_EARLY, Run, changes_folder};
 use crate::model::{changes_disk, needed_syncs};
+use crate::outcome::is_bad;
 use crate::report::calls::name;
 use crate::state::folder_of;
 

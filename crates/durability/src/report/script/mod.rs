@@ -44,8 +44,7 @@ impl Durability<'_> {
         let script = Script::new(self.folder, export).with_absolute_paths();
         let mut draft = Draft { job: self, spec: &self.spec, row, script, commits: BTreeSet::new() };
         let reads_stored_state = self.needs_stored_state(row);
-        let is_killed_at_a_line = row.seen.writer.as_ref().is_some_and(|writer| writer.is_killed_at_a_line());
-        if (reads_stored_state && !is_stored) || is_killed_at_a_line {
+        if (reads_stored_state && !is_stored) || row.is_killed_at_a_line() {
             return None;
         }
         draft.define_reading()?;
