@@ -46,6 +46,7 @@ mod run;
 mod runner;
 mod served;
 mod shown;
+mod side_files;
 mod snapshots;
 mod takes;
 mod target;

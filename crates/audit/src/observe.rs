@@ -19,6 +19,7 @@ use crate::lineup::Lineup;
 use crate::outcome::{Oracle, classify, succeeded};
 use crate::probe::{self, Prober, Sight};
 use crate::runner::Ran;
+use crate::side_files;
 
 /// A row, and the streams of its runs.
 pub struct Observed {
@@ -94,8 +95,11 @@ impl<'a> Observer<'a> {
             }
             if case.call().is_some() {
                 fired = Some(reader.trace.fired);
+                let is_clean = accepted && difference.is_none();
                 if !reader.trace.fired {
-                    reader.run.doubt = doubt_if_unfired(reader, accepted && difference.is_none());
+                    reader.run.doubt = doubt_if_unfired(reader, is_clean);
+                } else if is_clean && !side_files::are_whole(&self.lineup.reader)? {
+                    reader.run.doubt = Some(Doubt::SideFile);
                 }
             }
             if let (Some(transfer), Some(met)) = (case.transfer(), met) {

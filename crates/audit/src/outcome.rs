@@ -46,7 +46,7 @@ pub fn classify(oracle: &Oracle, lane: Lane, reader: Option<&Run>, decoder: Opti
         |outcome| if doubt.is_none_or(Doubt::is_limit) { outcome } else { Outcome::NoAnswer };
     if oracle.unfired {
         return if doubt.is_some() { Outcome::NoAnswer } else { Outcome::NotFired };
-    } else if doubt == Some(Doubt::Unsteady) {
+    } else if matches!(doubt, Some(Doubt::Unsteady | Doubt::SideFile)) {
         return Outcome::NoAnswer;
     } else if reader.ending.timed_out {
         return unless_provoked(Outcome::Hang);

@@ -18,6 +18,7 @@ use scathe_process::{
 use crate::frozen::Audit;
 use crate::http::{SecondRun, Server};
 use crate::outcome::succeeded;
+use crate::side_files::SideFile;
 
 pub struct Runner<'a> {
     pub audit: &'a Audit<'a>,
@@ -41,6 +42,8 @@ pub struct Habits {
     pub returns_value: bool,
     /// The files beside its input that are its output. Empty if that is stdout or `{out}`.
     pub output_files: Vec<OsString>,
+    /// The other files that it leaves, where a failing call can harm them.
+    pub side_files: Vec<SideFile>,
     /// How many bytes it writes to its output, where that is traced.
     pub written: u64,
     /// Over HTTP: what a second run does, in what the first one left.
@@ -177,6 +180,7 @@ impl<'a> Runner<'a> {
                 && !execution.exited
                 && audit.method.rules == Rules::Current,
             output_files: self.habits.output_files.clone(),
+            side_files: Vec::new(),
             written: execution.trace.written,
             rerun: self.habits.rerun,
             elapsed: answer.elapsed,

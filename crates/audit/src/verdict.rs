@@ -46,22 +46,20 @@ pub fn is_allowed(spec: &Spec, row: &Observation) -> bool {
 
 /// What the run means for a build.
 pub fn status(summary: &Summary) -> Status {
-    let unjudged: u64 =
-        summary.counts.values().map(|counts| counts.get(Outcome::Accepted) + counts.no_answer).sum();
-    // A FAIL that is allowed must not hide the cases that could not be judged.
-    let hides_unjudged = summary.allowed > 0 && unjudged + summary.stopped_by_limits > 0;
-    let is_let_through = summary.integrity.values().any(|&verdict| verdict == Verdict::Fail);
-    let hides_unanswered = is_let_through && summary.counts.values().any(|counts| counts.no_answer > 0);
     if summary.findings > summary.allowed {
         Status::Findings
-    } else if hides_unjudged
-        || hides_unanswered
-        || summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown)
-    {
+    } else if summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown) || hides_a_gap(summary) {
         Status::Inconclusive
     } else {
         Status::Clean
     }
+}
+
+/// Whether a FAIL that is let through would hide cases that could not be judged.
+fn hides_a_gap(summary: &Summary) -> bool {
+    let total = |outcome| summary.counts.values().map(|counts| counts.get(outcome)).sum::<u64>();
+    total(Outcome::NoAnswer) > 0
+        || (summary.allowed > 0 && total(Outcome::Accepted) + summary.stopped_by_limits > 0)
 }
 
 /// Writes the summary and the seal of a folder whose shards are all done.

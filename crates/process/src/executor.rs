@@ -1,12 +1,12 @@
 //! The ways to run a program, as a job sees them.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use scathe_evidence::{Limits, ReaderKind};
+use scathe_evidence::{Fingerprint, Limits, ReaderKind};
 
 use crate::error::ProcessError;
 use crate::execution::Execution;
@@ -52,6 +52,11 @@ pub trait Executor {
     /// The sorted names of what the last run left beside the subject.
     fn left_files(&self) -> Result<Vec<OsString>, ProcessError> {
         Ok(Vec::new())
+    }
+
+    /// Measures one of those files or folders, unless it is not there.
+    fn measure_left(&self, _name: &OsStr) -> Result<Option<Fingerprint>, ProcessError> {
+        Ok(None)
     }
 
     /// All that it left under names which begin as `{out}` does, less logs. Empty if that is only the first `{out}`.

@@ -214,9 +214,7 @@ impl Analysis<'_> {
             return Some(message! { "The output is what was written beside the input: {names}." });
         }
         let is_unknown = self.summary.integrity.values().any(|&verdict| verdict == Verdict::Unknown);
-        // A failed write to such a file shows nowhere else.
-        let has_failed_writes = self.audit.spec.traced && chosen.is_empty();
-        ((is_unknown || has_failed_writes) && !files.is_empty()).then(|| {
+        (is_unknown && !files.is_empty()).then(|| {
             message! {
                 "It wrote {names} beside its input. If that is its output, "
                 (ask("pass", Flag::OutputFile.placeholder("NAME"))) "."

@@ -26,7 +26,7 @@ impl ProcessExecutor {
     /// Returns the error for a program that did not start, with what it printed on stderr.
     pub(super) fn not_started(&self, why: &str, stderr_bytes: u64) -> ProcessError {
         let stderr = self.program.echoes.in_messages.mask(&self.stderr(stderr_bytes), self.scratch.root());
-        let stderr = stderr.and_then(|stderr| self.without_home(stderr));
+        let stderr = stderr.and_then(|stderr| self.without_private(stderr));
         let stderr = stderr.map(|stderr| excerpt(&stderr)).unwrap_or_default();
         ProcessError::Start(format!("cannot start `{}`: {why}{stderr}", self.program.command_line()))
     }
@@ -74,7 +74,7 @@ impl ProcessExecutor {
     }
 
     /// Reads an output that is in files. Returns `None` if the reader made none.
-    fn read_files(&self, names: &[OsString]) -> io::Result<Option<Extent>> {
+    pub(super) fn read_files(&self, names: &[OsString]) -> io::Result<Option<Extent>> {
         let work = self.scratch.work();
         let paths: Vec<_> = names.iter().map(|name| work.join(name)).collect();
         match &paths[..] {
@@ -92,10 +92,10 @@ impl ProcessExecutor {
         self.program.echoes.mask(&mut execution.answer, root)?;
         self.own_path.mask_data(&mut execution.answer, root)?;
         execution.answer.stderr = self.own_path.mask(&execution.answer.stderr, root)?;
-        for echoes in &self.of_home {
+        for echoes in &self.private {
             echoes.mask_data(&mut execution.answer, root)?;
         }
-        execution.answer.stderr = self.without_home(execution.answer.stderr)?;
+        execution.answer.stderr = self.without_private(execution.answer.stderr)?;
         execution.server = ran.served.map(|served| self.server_run(served)).transpose()?;
 
         let obstacles = &mut execution.obstacles;
@@ -127,7 +127,7 @@ impl ProcessExecutor {
     fn server_run(&self, served: wire::Served) -> io::Result<ServerRun> {
         let root = self.scratch.root();
         let log = self.program.echoes.in_messages.mask(&Extent::of(File::open(root.join(LOG))?)?, root)?;
-        let log = self.without_home(log)?;
+        let log = self.without_private(log)?;
         let log =
             String::from_utf8_lossy(&log.read(log.len.saturating_sub(KEPT_LOG), KEPT_LOG)?).into_owned();
         let last = match served.last {
@@ -141,11 +141,11 @@ impl ProcessExecutor {
     pub(super) fn masked_data(&self, name: &str) -> io::Result<Extent> {
         let root = self.scratch.root();
         let data = self.program.echoes.in_data.mask(&Extent::of(File::open(root.join(name))?)?, root)?;
-        self.without_home(self.own_path.mask(&data, root)?)
+        self.without_private(self.own_path.mask(&data, root)?)
     }
 
-    fn without_home(&self, stream: Extent) -> io::Result<Extent> {
-        self.of_home.iter().try_fold(stream, |stream, echoes| echoes.mask(&stream, self.scratch.root()))
+    fn without_private(&self, stream: Extent) -> io::Result<Extent> {
+        self.private.iter().try_fold(stream, |stream, echoes| echoes.mask(&stream, self.scratch.root()))
     }
 
     /// Finds a run's output, and notes the limits that it reached.

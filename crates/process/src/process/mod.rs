@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::process::{Resource, getrlimit};
-use scathe_evidence::{FailingCall, Limits, Text};
+use scathe_evidence::{FailingCall, Fingerprint, Limits, Text};
 use scathe_text::Escaped;
 
 use self::second_run::SecondRuns;
@@ -61,7 +61,7 @@ pub struct ProcessExecutor {
     /// Takes that out of what the program prints.
     own_path: Echoes,
     /// Takes the keys in its files, the path of its home, and then the keys in that, out of what it prints.
-    of_home: Vec<Echoes>,
+    private: Vec<Echoes>,
     /// How much longer than usual its server is given to load its data.
     more_loading: Duration,
     // Before `scratch`, so that the processes are gone when the folder is removed.
@@ -103,10 +103,10 @@ impl ProcessExecutor {
         let scratch =
             Scratch::new(&parent, program.links.clone()).map_err(ProcessError::in_scratch(&parent))?;
         let mut home = None;
-        let mut of_home = vec![program.echoes.of_files.clone()];
+        let mut private = vec![program.echoes.of_files.clone()];
         if let Some(original) = &program.home {
             let top = scratch.root().join(HOME);
-            of_home.extend([Echoes::of_home(&top)?, original.secrets.clone()]);
+            private.extend([Echoes::of_home(&top)?, original.secrets.clone()]);
             home = Some(HomeCopy::new(original.clone(), top).map_err(ProcessError::in_scratch(&parent))?);
         }
         let mut limits = bounds.limits;
@@ -155,7 +155,7 @@ impl ProcessExecutor {
             absolute_work,
             own_path,
             more_loading: Duration::ZERO,
-            of_home,
+            private,
             home,
             supervisor,
             scratch,
@@ -353,6 +353,11 @@ impl Executor for ProcessExecutor {
         let mut own = self.stage.paths();
         own.extend(self.program.out_name());
         self.scratch.left_files(&own).map_err(ProcessError::in_scratch(self.scratch.root()))
+    }
+
+    fn measure_left(&self, name: &OsStr) -> Result<Option<Fingerprint>, ProcessError> {
+        let measure = || self.read_files(&[name.into()])?.map(|content| content.fingerprint()).transpose();
+        measure().map_err(ProcessError::in_scratch(self.scratch.root()))
     }
 
     fn out_files(&self) -> Result<Vec<OsString>, ProcessError> {

@@ -284,3 +284,30 @@ fn a_program_that_finds_no_other_place_for_its_scratch_file_has_refused() {
     let copy = format!("cat {{}} > t || cat {{}} > {} || exit; cat t", sandbox.path("elsewhere").display());
     audit(&sandbox, &format!("n.txt --kinds write-error --cases 8 -- sh -c '{copy}'")).exits(0);
 }
+
+#[test]
+fn unreported_harm_to_a_file_beside_the_output_is_no_pass() {
+    let sandbox = sandbox();
+    for (output, side) in [
+        ("cat {}", "cat {} > n.idx"),
+        ("cat {} > {out}", "cat {} > n.idx"),
+        ("cat {} > {out}", "mkdir parts && split -l 500 {} parts/"),
+        ("cat {}", "{ date +%N && cat {}; } > n.idx"),
+    ] {
+        let job = |flags: &str, check: &str| {
+            let script = format!("{output} || exit; {side} || {check}");
+            audit(&sandbox, &format!("n.txt --kinds write-error --cases 12 {flags} -- sh -c '{script}'"))
+        };
+        let ran = job("", "true").exits(12).prints("missing or changed").prints("beside its input");
+        sandbox.scathe(ran.offered("verify")).exits(0);
+        job("", "exit 1").exits(0);
+        job("--partial-output", "true").exits(0);
+    }
+    let job = "n.txt --kinds write-error --cases 12";
+    audit(
+        &sandbox,
+        &format!("{job} --output-file n.idx -- sh -c 'cat {{}} || exit; cat {{}} > n.idx; true'"),
+    )
+    .exits(10);
+    audit(&sandbox, &format!("{job} -- sh -c 'cat {{}} || exit; cat {{}} > n.log; true'")).exits(0);
+}

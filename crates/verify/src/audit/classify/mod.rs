@@ -79,7 +79,7 @@ impl Oracle {
 /// Whether an outcome is the program's own although its run is in doubt.
 fn stands_despite(doubt: Doubt, row: &Observation, observed: Outcome, right: bool) -> bool {
     match observed {
-        _ if doubt == Doubt::Unsteady => false,
+        _ if matches!(doubt, Doubt::Unsteady | Doubt::SideFile) => false,
         // The program may have refused the obstacle, and not the file.
         Outcome::Refusal => false,
         // A program that runs into a limit may well have a bug.

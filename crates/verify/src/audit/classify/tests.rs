@@ -108,6 +108,7 @@ fn an_answer_in_doubt_is_no_answer() {
         (exit(0, "wrong"), Doubt::MissingProgram, [NoAnswer; 3]),
         (exit(0, "right"), Doubt::MissingProgram, RIGHT),
         (exit(0, "right"), Doubt::Unsteady, [NoAnswer; 3]),
+        (exit(0, "right"), Doubt::SideFile, [NoAnswer; 3]),
     ] {
         assert_eq!(outcomes(doubted(reader.clone(), doubt), None), expected, "{reader:?} {doubt:?}");
     }
