@@ -114,20 +114,26 @@ impl Items {
                 .cloned(),
         };
         let updates = Updates::all(&names, commits, outputs, by_words);
-        let unchanged = unchanged::item(&names, commits, outputs, by_words).cloned();
+        let unchanged = unchanged::items(&names, commits, outputs, by_words);
         let removed = Removed::find(&names, &old, &new);
         let values = Values::new(&names, commits, outputs, by_words);
         let halves = if by_words { Halves::default() } else { Halves::new(&names, commits, outputs) };
         let old_words = removed::lasting_words(&names, &old, outputs);
         let shown = outputs.iter().flatten().map(|output| names.all_lines(output)).collect();
         let (old, old_lines) = (count(&old, by_words), count(&old, false));
+        // A value that comes back may be another one between the commits, so it is no old data.
+        let returning = unchanged.iter().map(|item| item.as_bytes()).filter(|item| written[*item].0 > 1);
+        let mut least = old.clone();
+        for item in returning {
+            least.retain(|line, _| !names.holds(line, item));
+        }
         let mut items = Self {
             names,
             by_words,
             most: old.clone(),
             shapes: HashSet::new(),
             shown,
-            least: old.clone(),
+            least,
             old,
             old_lines,
             new: count(&new, by_words),
@@ -141,7 +147,7 @@ impl Items {
             row_numbers: RowNumbers::new(&new),
             last: commits.len() as u32 - 1,
             unfinished,
-            unchanged,
+            unchanged: unchanged.first().copied().cloned(),
             removed,
         };
         for counts in outputs.iter().flatten().map(|output| count(output, by_words)) {

@@ -55,7 +55,7 @@ impl Durability<'_> {
 
     /// Says in a word what sort of failure it is.
     fn sort_of_failure(&self, summary: &Summary) -> Result<&'static str> {
-        let is_lost = loses_to_a_crash(summary);
+        let is_lost = loses_to_a_crash(summary) || (summary.counts.lost > 0 && self.saves_late()?);
         let (mut is_torn, mut is_hidden) = (false, false);
         for row in self.rows()? {
             let row = row?;

@@ -16,6 +16,8 @@ mod unknown;
 use scathe_evidence::durability::{Call, Case, Control, Observation, Record, Spec, Summary};
 use scathe_evidence::{Folder, Result, Text};
 
+use crate::outcome::is_alike;
+
 pub use export::export;
 pub use records::{csv, jsonl};
 pub use text::{replay_text, text};
@@ -70,6 +72,12 @@ impl<'a> Durability<'a> {
     fn first_control(&self) -> Result<Option<Control>> {
         let Some(&shard) = self.folder.shards()?.first() else { return Ok(None) };
         self.folder.shard_controls(shard)?.next().transpose()
+    }
+
+    /// Whether the first item is acknowledged before any of it is written, even when nothing fails.
+    fn saves_late(&self) -> Result<bool> {
+        let runs = self.first_control()?.map(|control| control.commits).unwrap_or_default();
+        Ok(self.spec.has_items() && matches!(&runs[..], [old, first, ..] if is_alike(old, first)))
     }
 
     /// The rows in plan order.

@@ -220,3 +220,20 @@ fn a_writer_that_stops_after_an_overlooked_failure_gets_no_pass() {
     on_off_on("write", "pass", "if has_failed: raise SystemExit(1)", 12, "a value of its own");
     on_off_on("write", "raise", "", 0, "PASS");
 }
+
+#[test]
+fn a_value_that_comes_back_between_two_commits_is_no_old_data() {
+    updates("put('new'); put('old'); sync(); ack(2)", 12, "brings no new state");
+}
+
+#[test]
+fn a_failed_call_is_not_blamed_for_what_is_saved_late_anyway() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d/log", "k old\n");
+    // It saves nothing if its cache cannot be made, and has acknowledged by then.
+    let writer = python(&sandbox, &format!("{LOG}ack(); os.mkdir('cache'); put('new'); sync()"));
+    durability(&sandbox, &format!("d --faults io --ack 'saved (\\S+)' --read 'tail -1 {{}}/log' {writer}"))
+        .exits(10)
+        .prints("not durable")
+        .prints("write the data to the folder, and sync it");
+}

@@ -33,6 +33,8 @@ pub(super) struct Items {
     old_words: HashSet<Vec<u8>>,
     /// The words that the first line of old data loses, if the writer removes any when nothing goes wrong.
     pub removed_words: Vec<Vec<u8>>,
+    /// The items that every commit shows alike.
+    pub unchanged: Vec<Text>,
 }
 
 impl Items {
@@ -49,6 +51,7 @@ impl Items {
             histories: Vec::new(),
             old_words: HashSet::new(),
             removed_words: Vec::new(),
+            unchanged: Vec::new(),
         };
         items.longer = items.names().map(|item| (item.to_vec(), items.names_around(item))).collect();
         let mut names: Vec<_> = items.names().collect();
@@ -68,6 +71,7 @@ impl Items {
         }
         items.old_words = old_words;
         items.removed_words = items.words_of_removed_line();
+        items.unchanged = items.find_unchanged();
         if !by_words {
             items.values = items.values_on_own_lines().unwrap_or_default();
             items.halves = Halves::of(&items);
@@ -173,7 +177,9 @@ impl Items {
             return Found::Other;
         }
         let is_gone = |piece: &Vec<u8>| {
+            let mut returning = self.unchanged.iter().map(Text::as_bytes).filter(|item| times(item) > 1);
             in_commits(piece).iter().all(|&known| known > counts.get(piece).copied().unwrap_or(0))
+                && !returning.any(|item| self.is_named_in(piece, item))
         };
         let is_dropped = |item: &[u8]| {
             self.is_named_in(self.output(0), item)

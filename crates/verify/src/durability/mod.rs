@@ -211,7 +211,7 @@ impl<'a> Checker<'a> {
                 "a control of shard {shard} is wrong about whether the writer removes old data"
             );
             ensure!(
-                first.unchanged_item.as_ref() == items.unchanged().or(items.uncounted()),
+                first.unchanged_item.as_ref() == items.unchanged.first().or(items.uncounted()),
                 "a control of shard {shard} is wrong about which item never changes"
             );
             self.blind |= unfinished.is_some() || first.unchanged_item.is_some();

@@ -60,6 +60,8 @@ struct Run<'a> {
     harms: HashMap<(u32, bool), u32>,
     /// For each state that lost nothing, by its number of calls and whether the writer had exited: its outcome.
     prefixes: BTreeMap<(u32, bool), Outcome>,
+    /// Whether the controls show a loss, which matters where no kill was tried.
+    saves_late: bool,
 }
 
 /// Whether a case holds all calls up to some point, and no others.
@@ -86,9 +88,11 @@ impl<'a> Blame<'a> {
             starting,
             harms: HashMap::new(),
             prefixes: BTreeMap::new(),
+            saves_late: false,
         };
         let starting = Extent::of(folder.input(input::TARGET)?).at(folder.path())?;
-        let mut runs = vec![run(&record.calls, start.clone(), Some(starting))];
+        let mut runs =
+            vec![Run { saves_late: job.saves_late()?, ..run(&record.calls, start.clone(), Some(starting)) }];
         for recovery in &record.recoveries {
             runs.push(run(&recovery.calls, start.after_case(&record.calls, &recovery.first), None));
         }
@@ -260,7 +264,8 @@ impl Run<'_> {
         }
         // A failed call is not to blame for what the writer loses without one.
         let mut kills = self.prefixes.range(..=(case.at, false)).chain(self.prefixes.last_key_value());
-        let is_lost_anyway = seen.outcome == Outcome::Lost && kills.any(|(_, &kill)| kill == Outcome::Lost);
+        let is_lost_anyway = seen.outcome == Outcome::Lost
+            && (self.saves_late || kills.any(|(_, &kill)| kill == Outcome::Lost));
         if hid_a_failure(row) && !is_lost_anyway {
             let has_succeeded = seen.writer.as_ref().is_some_and(|writer| writer.ending == Ending::exited(0));
             let early =

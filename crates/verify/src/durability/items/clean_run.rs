@@ -46,11 +46,12 @@ impl Items {
             .map(|(_, item)| item)
     }
 
-    /// The first item that the first output has, and of which no output shows a change. Where each has its own lines,
+    /// Each item that the first output has, and of which no output shows a change. Where each has its own lines,
     /// those stay the same, and its commit brings nothing or all lines of no item stay too. In a list on one line,
     /// its commit brings nothing and the last output has all words of the first.
-    pub fn unchanged(&self) -> Option<&Text> {
-        let (old, last) = (self.count(self.output(0)), self.count(self.commits.last()?.0.as_ref()?));
+    pub(super) fn find_unchanged(&self) -> Vec<Text> {
+        let [(Some(old), _), .., (Some(last), _)] = &self.commits[..] else { return Vec::new() };
+        let (old, last) = (self.count(old), self.count(last));
         let keeps_all = old.iter().all(|(piece, times)| last.get(piece).is_some_and(|kept| kept >= times));
         let others = |output| {
             let is_other =
@@ -58,6 +59,7 @@ impl Items {
             lines(output).filter(is_other).collect::<HashSet<_>>()
         };
         let others_stay = others(self.output(0)) == others(self.last());
+        let mut unchanged = Vec::new();
         for commit in 1..self.commits.len() {
             let Some(item) = &self.commits[commit].1 else { continue };
             let own =
@@ -72,10 +74,10 @@ impl Items {
                 (others_stay || brings_nothing) && stays()
             };
             if !first.is_empty() && is_unchanged {
-                return Some(item);
+                unchanged.push(item.clone());
             }
         }
-        None
+        unchanged
     }
 
     /// Whether the last output has as many lines as an earlier one, differs only in lines that name no item, and has a
