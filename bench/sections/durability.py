@@ -91,8 +91,9 @@ def with_a_server(bench: Bench) -> Iterator[Figure]:
         (bench.folder / name).mkdir()
     whole = [seconds(bench, redis_job(3)) for _ in range(bench.rounds)]
     yield Figure("Redis with three writes", "under 30 s", whole, "s")
+    # The controls wait for up to a second, so it takes many states to show what one costs.
     contestants = {
-        "scathe": lambda: seconds_a_state(bench, ["--faults", "kill", *redis_job(100)], 20, 200),
+        "scathe": lambda: seconds_a_state(bench, ["--faults", "kill", *redis_job(400)], 20, 800),
         "own": lambda: sum(start_and_ask(bench) for _ in range(50)) / 50,
     }
     times = alternate(contestants, bench.rounds)

@@ -24,6 +24,10 @@ pub(super) struct Items {
     /// Whether a line of the last output names several items, so that words are compared in place of lines.
     by_words: bool,
     counts: Vec<HashMap<Vec<u8>, usize>>,
+    /// The most that any commit has of each line or word.
+    most: HashMap<Vec<u8>, usize>,
+    /// For each item, how often it is acknowledged, and the lines that are owed after the last time.
+    written: HashMap<Vec<u8>, (usize, Vec<Vec<u8>>)>,
     /// For each item, the longer items that it stands in.
     longer: HashMap<Vec<u8>, Vec<Vec<u8>>>,
     values: Vec<Value>,
@@ -45,6 +49,8 @@ impl Items {
             commits,
             by_words: false,
             counts: Vec::new(),
+            most: HashMap::new(),
+            written: HashMap::new(),
             longer: HashMap::new(),
             values: Vec::new(),
             halves: Halves::default(),
@@ -62,6 +68,13 @@ impl Items {
         items.by_words = by_words;
         items.counts =
             items.commits.iter().flat_map(|(output, _)| output).map(|output| items.count(output)).collect();
+        for (piece, &count) in items.counts.iter().flatten() {
+            let most = items.most.entry(piece.clone()).or_default();
+            *most = count.max(*most);
+        }
+        let written =
+            |item| (items.history(item).len() - 1, items.owed_lines(item).map(<[u8]>::to_vec).collect());
+        items.written = items.names().map(|item| (item.to_vec(), written(item))).collect();
         let others =
             lines(items.output(0)).filter(|line| !items.names().any(|item| items.is_named_in(line, item)));
         let mut old_words: HashSet<_> = others.flat_map(words).map(<[u8]>::to_vec).collect();
@@ -105,10 +118,9 @@ impl Items {
 
     /// Whether an output has lines that no commit has, and all of them differ from a commit's only in numbers.
     pub fn is_renumbered(&self, output: &[u8]) -> bool {
-        let known: HashSet<_> = self.counts.iter().flat_map(HashMap::keys).collect();
-        let shapes: HashSet<_> = known.iter().map(|line| shape(line)).collect();
-        let others: Vec<_> = self.count(output).into_keys().filter(|line| !known.contains(line)).collect();
-        !others.is_empty() && others.iter().all(|line| shapes.contains(&shape(line)))
+        let others: Vec<_> =
+            self.count(output).into_keys().filter(|line| !self.most.contains_key(line)).collect();
+        !others.is_empty() && others.iter().all(|line| self.has_known_shape(line))
     }
 
     fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {
@@ -144,8 +156,7 @@ impl Items {
     /// If an output has a line that no commit has, and both it and the last output number their rows, gives each row
     /// its number from there.
     fn renumbered(&self, output: &[u8]) -> Option<Vec<u8>> {
-        let is_known =
-            |line: &[u8]| line.is_empty() || self.counts.iter().any(|counts| counts.contains_key(line));
+        let is_known = |line: &[u8]| line.is_empty() || self.most.contains_key(line);
         if self.by_words || lines(output).all(is_known) {
             return None;
         }
@@ -161,13 +172,10 @@ impl Items {
         let output = renumbered.as_deref().unwrap_or(output);
         let counts = self.count(output);
         let old = self.count(self.output(0));
-        let in_commits = |piece: &Vec<u8>| {
-            Vec::from_iter(self.counts.iter().map(|counts| counts.get(piece).copied().unwrap_or(0)))
-        };
-        let times = |item: &[u8]| self.names().filter(|name| *name == item).count();
+        let times = |item: &[u8]| self.written.get(item).map_or(0, |(times, _)| *times);
 
         let is_unwritten = |(piece, count): (&Vec<u8>, &usize)| {
-            in_commits(piece).iter().all(|known| known < count)
+            self.most.get(piece).is_none_or(|most| most < count)
                 && !self.may_be_total(piece, output)
                 && !self.names().any(|item| {
                     self.is_named_in(piece, item) && times(item) > 1 && self.may_be_value(piece, item)
@@ -178,7 +186,7 @@ impl Items {
         }
         let is_gone = |piece: &Vec<u8>| {
             let mut returning = self.unchanged.iter().map(Text::as_bytes).filter(|item| times(item) > 1);
-            in_commits(piece).iter().all(|&known| known > counts.get(piece).copied().unwrap_or(0))
+            self.counts.iter().all(|known| known.get(piece) > counts.get(piece))
                 && !returning.any(|item| self.is_named_in(piece, item))
         };
         let is_dropped = |item: &[u8]| {
@@ -207,7 +215,10 @@ impl Items {
             };
             !self.by_words || !(lines(self.output(0)).any(|old| old == *line) || is_open_list())
         };
-        let of_each = settled.iter().map(|item| Vec::from_iter(self.owed_lines(item).filter(is_new)));
+        let of_each = settled.iter().map(|item| {
+            let owed = self.written.get(**item).into_iter().flat_map(|(_, lines)| lines);
+            Vec::from_iter(owed.map(Vec::as_slice).filter(is_new))
+        });
         let of_each: Vec<_> = of_each.filter(|lines| !lines.is_empty()).collect();
         let owed: HashSet<_> = of_each.iter().flatten().copied().collect();
         let kept = owed.intersection(&lines(output).collect()).count();
@@ -236,7 +247,7 @@ impl Items {
     fn may_be_total(&self, line: &[u8], output: &[u8]) -> bool {
         let is_named = |line: &[u8]| self.names().any(|item| self.is_named_in(line, item));
         let named = |text| HashSet::<_>::from_iter(lines(text).filter(|line| is_named(line)));
-        let known = || self.counts.iter().flat_map(HashMap::keys);
+        let known = || self.most.keys();
         let is_passing = |piece: &&Vec<u8>| {
             !lines(self.output(0)).any(|old| old == *piece)
                 || self.counts.iter().any(|counts| !counts.contains_key(*piece))
@@ -258,7 +269,7 @@ impl Items {
     }
 
     fn has_known_shape(&self, piece: &[u8]) -> bool {
-        self.counts.iter().flat_map(HashMap::keys).any(|known| shape(known) == shape(piece))
+        self.most.keys().any(|known| shape(known) == shape(piece))
     }
 
     /// Whether an output lacks a line that came with an acknowledgement, and that every later commit has.
