@@ -21,7 +21,8 @@ const MOST_FOLDERS: usize = 5;
 const MOST_PASSES: u64 = 4;
 /// How many calls of one kind may be chosen.
 const MOST_CALLS: u64 = 100_000;
-/// The way of a fault that strikes once.
+/// The ways of a fault: it strikes from then on, or once.
+const ALWAYS: u64 = 0;
 const ONCE: u64 = 1;
 
 /// Adds up to `cases` distinct cases.
@@ -148,8 +149,6 @@ impl<'a> Adder<'a, '_, '_, '_> {
             let has_several = self.input.names_in(folder) > Some(1);
             self.add_both(Effect::ReadError, folder, &[("at", has_several.into())])?;
         }
-        // Each file has 16 landmarks, and together they may take half of the plan.
-        let files = &files[..files.len().min((cases as usize / 32).max(1))];
         // Each kind has its turn early, so that a small plan leaves none out.
         if let Some((file, places)) = files.first() {
             let [at, ..] = places.ends();
@@ -169,6 +168,15 @@ impl<'a> Adder<'a, '_, '_, '_> {
                 self.add_both(effect, None, of.as_slice())?;
             }
         }
+        // So has each file, since the first may be one that holds nothing of the output.
+        if let Some(read_error) = self.fault(Effect::ReadError) {
+            for (file, places) in files.iter().take(cases as usize / 4).skip(1) {
+                let [_, _, middle] = places.ends();
+                self.add(read_error, *file, &[("at", middle)], ALWAYS)?;
+            }
+        }
+        // Each file has 16 landmarks, and together they may take half of the plan.
+        let files = &files[..files.len().min((cases as usize / 32).max(1))];
         for (file, places) in files {
             for at in places.ends() {
                 self.add_both(Effect::ReadError, *file, &[("at", at)])?;

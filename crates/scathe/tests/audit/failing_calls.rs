@@ -311,3 +311,14 @@ fn unreported_harm_to_a_file_beside_the_output_is_no_pass() {
     .exits(10);
     audit(&sandbox, &format!("{job} -- sh -c 'cat {{}} || exit; cat {{}} > n.log; true'")).exits(0);
 }
+
+#[test]
+fn a_small_plan_fails_a_read_of_each_file_in_a_folder() {
+    let sandbox = sandbox();
+    sandbox.sh("mkdir d; for name in a.txt b.csv c.dat d.tsv; do seq 300 > d/$name; done");
+    for careless in ["a.txt", "b.csv", "c.dat", "d.tsv"] {
+        let read =
+            format!("for f in a.txt b.csv c.dat d.tsv; do cat {{}}/$f || [ $f = {careless} ] || exit; done");
+        audit(&sandbox, &format!("d --io --cases 30 -- sh -c '{read}'")).exits(10);
+    }
+}
