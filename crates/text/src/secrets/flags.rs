@@ -59,8 +59,24 @@ const TERSE_FLAGS: &[(&str, &str, ValuePlace, SecretPart)] = &[
     ("curl", "-b", ValuePlace::Anywhere, SecretPart::Cookies),
     ("http https xh xhs hey oha", "-a", ValuePlace::Next, SecretPart::After(b':')),
     ("lftp", "-u", ValuePlace::Anywhere, SecretPart::After(b',')),
-    ("smbclient", "-U --user", ValuePlace::Anywhere, SecretPart::After(b'%')),
+    (
+        "smbclient rpcclient smbcacls smbget smbtree net winexe",
+        "-U --user",
+        ValuePlace::Anywhere,
+        SecretPart::After(b'%'),
+    ),
 ];
+
+/// Returns a variable that holds a program's options as that program's command, with each byte in its place.
+pub fn as_command(word: &[u8]) -> Option<Vec<u8>> {
+    let equals = word.iter().position(|&byte| byte == b'=')?;
+    let program = word[..equals].strip_suffix(b"OPT").unwrap_or(&word[..equals]);
+    lists("ZIP UNZIP RAR", program).then(|| {
+        let mut command = program.to_ascii_lowercase();
+        command.resize(equals + 1, b' ');
+        [&command, &word[equals + 1..]].concat()
+    })
+}
 
 /// Whether the word after these is a shell's script.
 pub fn announce_script(before: &[&[u8]]) -> bool {

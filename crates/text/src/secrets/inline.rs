@@ -158,7 +158,9 @@ pub fn named_login(name: &[u8], word: &[u8], value: Range<usize>) -> Option<Span
     // A proxy's address needs no scheme.
     let is_address = name.to_ascii_lowercase().ends_with(b"proxy");
     let login = if is_address { &text[..last_at_sign(text)?] } else { text };
-    let colon = login.iter().position(|&byte| byte == b':')?;
+    // Samba's tools write `user%password`.
+    let percent = login.iter().position(|&byte| byte == b'%').filter(|&at| at > 0);
+    let colon = login.iter().position(|&byte| byte == b':').or(percent)?;
     let is_url = login[colon..].starts_with(b"://");
     let is_user_and_group = login.iter().all(|byte| byte.is_ascii_digit() || *byte == b':');
     let has_settings = login[..colon].contains(&b'=');

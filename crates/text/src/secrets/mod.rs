@@ -98,6 +98,9 @@ fn in_word(before: &[&[u8]], word: &[u8], depth: usize) -> Vec<Span> {
     let mut spans = inline::find(word);
     if depth < MAX_DEPTH {
         spans.extend(in_literals(word, depth + 1));
+        if let Some(command) = flags::as_command(word) {
+            spans.extend(in_script(&command, depth + 1));
+        }
         // It may be a command for another program to run, as after `ssh host`.
         if word.iter().any(u8::is_ascii_whitespace) {
             spans.extend(in_script(word, depth + 1));
@@ -179,6 +182,7 @@ mod tests {
             mysql -h db -p«x» db
             7z x -p«x» {}
             unzip -qP «x» -P«y» {}
+            env UNZIP=-P«x» ZIPOPT='-q -P «y»' RAR=-p«z» UNZIPOPT=-qq ZIP=a.zip tool
             openssl enc -pass pass:«x» -passin=pass:«y» -k «z» -passout env:PW
             timeout 5 /usr/bin/redis-cli -a «x» -p 1
             sshpass -p «x» ssh -p 22 host"#,
@@ -219,6 +223,8 @@ mod tests {
             curl -U u:«x» -sU u:«y» -Uu:«z» -u 1:«2» -E me.pem:«x» -x u:«x»@h -x http://u:«x»@h -x h:1
             tool --login 'password=«x» host=h:1'
             ab -A u:«x» -P u:«y» h
+            tool --user=u%«x» --login u%«y» --user %s
+            rpcclient -U u%«x» h
             python3 -c "fetch(proxy_user='u:«x»'); run([tool, '--proxy-user', 'u:«y»'])"
             docker run --user 1000:1000 --user=0:0 image --user me --proxy h:1 --login https://h/in
             sh -c 'docker run --user "$(id -u):$(id -g)" image'"#,
