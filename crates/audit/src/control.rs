@@ -280,7 +280,8 @@ fn run_older(audit: &Audit, settings: &Settings) -> Result<Run> {
     Ok(ran.run)
 }
 
-fn next_second() -> SystemTime {
+/// When a clock will show another second than now.
+pub fn next_second() -> SystemTime {
     let seconds = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
     // `time(2)` reads a coarse clock, which lags by a few milliseconds.
     SystemTime::UNIX_EPOCH + Duration::from_secs(seconds + 1) + Duration::from_millis(15)

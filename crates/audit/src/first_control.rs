@@ -39,7 +39,7 @@ impl FirstControl {
         let mut lineup = Lineup::start(audit, &settings)?;
         served::learn_loading(&mut lineup.reader, audit)?;
         let (mut runs, left_files) = find_output(&mut lineup, truth)?;
-        learn_side_files(&mut lineup, &mut runs)?;
+        runs.reader.habits.side_files = side_files::learn(&lineup, &settings)?;
         let others = run_others(&mut lineup)?;
 
         let mut needs = Needs::default();
@@ -120,22 +120,6 @@ fn find_output(lineup: &mut Lineup, truth: Option<&Extent>) -> Result<(Runs, Vec
     }
     left.truncate(MOST_LEFT_FILES);
     Ok((runs, left.into_iter().map(Text).collect()))
-}
-
-/// Notes the files that a failing call may harm unseen, unless the user has said what counts. `runs` are the last ones.
-fn learn_side_files(lineup: &mut Lineup, runs: &mut Runs) -> Result<()> {
-    let spec = &lineup.audit.spec;
-    let is_chosen = spec.judging.partial_output || !spec.judging.output_files.is_empty();
-    if !spec.traced || is_chosen || spec.server.is_some() {
-        return Ok(());
-    }
-    let first = side_files::measure(&lineup.reader)?;
-    if !first.is_empty() {
-        // This writes over the streams of the run before.
-        *runs = lineup.control(None)?;
-        runs.reader.habits.side_files = side_files::steady(first, &side_files::measure(&lineup.reader)?);
-    }
-    Ok(())
 }
 
 /// Fails unless each other reader accepts the undamaged subject.

@@ -3,62 +3,72 @@
 //! A failing call strikes them too. They may be results or mere caches, so harm to one is neither a finding nor harmless.
 
 use std::ffi::{OsStr, OsString};
+use std::time::SystemTime;
 
 use scathe_engine::Result;
 use scathe_evidence::{Fingerprint, Sha256};
 
+use crate::control::next_second;
+use crate::lineup::{Lineup, Settings};
 use crate::runner::Runner;
 
 /// Logs, and the index that SQLite builds again at each start.
 const ENDINGS_OF_NO_RESULT: [&str; 3] = [".log", ".err", "-shm"];
 
-/// What each run without a fault leaves under one name.
+/// What each run without a fault leaves under one name. A size or a hash that varies is `None`.
 #[derive(Clone)]
 pub struct SideFile {
     name: OsString,
-    bytes: u64,
-    /// `None` if the content varies, as with a time stamp.
+    bytes: Option<u64>,
     sha256: Option<Sha256>,
+}
+
+/// Finds them after a control, unless the user has said what counts.
+pub fn learn(lineup: &Lineup, settings: &Settings) -> Result<Vec<SideFile>> {
+    let (audit, reader) = (lineup.audit, &lineup.reader);
+    let is_chosen = audit.spec.judging.partial_output || !audit.spec.judging.output_files.is_empty();
+    if !audit.spec.traced || is_chosen || audit.spec.server.is_some() {
+        return Ok(Vec::new());
+    }
+    let mut names = reader.executor.left_files()?;
+    names.retain(|name| !is_no_result(name) && !reader.habits().output_files.contains(name));
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    // A file may hold the time of day, or the path of its folder.
+    std::thread::sleep(next_second().duration_since(SystemTime::now()).unwrap_or_default());
+    let mut later = Lineup::start(audit, &Settings { reader: reader.habits().clone(), ..settings.clone() })?;
+    later.control(None)?;
+
+    let mut files = Vec::new();
+    for name in names {
+        if let (Some(first), Some(second)) = (content(reader, &name)?, content(&later.reader, &name)?) {
+            let bytes = (first.bytes == second.bytes).then_some(first.bytes);
+            files.push(SideFile { name, bytes, sha256: (first == second).then_some(first.sha256) });
+        }
+    }
+    Ok(files)
+}
+
+/// Whether the runner's last run has left each of them as usual.
+pub fn are_whole(runner: &Runner) -> Result<bool> {
+    for file in &runner.habits().side_files {
+        let Some(left) = content(runner, &file.name)? else { return Ok(false) };
+        if file.bytes.is_some_and(|usual| usual != left.bytes)
+            || file.sha256.is_some_and(|usual| usual != left.sha256)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn is_no_result(name: &OsStr) -> bool {
     ENDINGS_OF_NO_RESULT.iter().any(|ending| name.as_encoded_bytes().ends_with(ending.as_bytes()))
 }
 
-/// Measures what the runner's last run has left, other than its output. An empty file has nothing to lose.
-pub fn measure(runner: &Runner) -> Result<Vec<SideFile>> {
-    let mut files = Vec::new();
-    for name in runner.executor.left_files()? {
-        if !is_no_result(&name)
-            && !runner.habits().output_files.contains(&name)
-            && let Some(Fingerprint { bytes: bytes @ 1.., sha256 }) = runner.executor.measure_left(&name)?
-        {
-            files.push(SideFile { name, bytes, sha256: Some(sha256) });
-        }
-    }
-    Ok(files)
-}
-
-/// Returns what two runs agree on.
-pub fn steady(first: Vec<SideFile>, second: &[SideFile]) -> Vec<SideFile> {
-    let mut files = Vec::new();
-    for file in first {
-        if let Some(again) = second.iter().find(|again| again.name == file.name && again.bytes == file.bytes)
-        {
-            let sha256 = if again.sha256 == file.sha256 { file.sha256 } else { None };
-            files.push(SideFile { sha256, ..file });
-        }
-    }
-    files
-}
-
-/// Whether the runner's last run has left each of them as usual.
-pub fn are_whole(runner: &Runner) -> Result<bool> {
-    for file in &runner.habits().side_files {
-        let Some(left) = runner.executor.measure_left(&file.name)? else { return Ok(false) };
-        if left.bytes != file.bytes || file.sha256.is_some_and(|usual| usual != left.sha256) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+/// Measures what the runner's last run has left under a name, unless that is absent or empty.
+fn content(runner: &Runner, name: &OsStr) -> Result<Option<Fingerprint>> {
+    Ok(runner.executor.measure_left(name)?.filter(|left| left.bytes > 0))
 }

@@ -292,11 +292,13 @@ fn unreported_harm_to_a_file_beside_the_output_is_no_pass() {
         ("cat {}", "cat {} > n.idx"),
         ("cat {} > {out}", "cat {} > n.idx"),
         ("cat {} > {out}", "mkdir parts && split -l 500 {} parts/"),
-        ("cat {}", "{ date +%N && cat {}; } > n.idx"),
+        ("cat {}", "{ date && cat {}; } > n.idx"),
+        ("cat {}", "{ pwd && cat {}; } > n.idx"),
+        ("cat {}", "head -c $((9000 + $(od -An -N1 -tu1 /dev/urandom))) {} > n.idx"),
     ] {
         let job = |flags: &str, check: &str| {
             let script = format!("{output} || exit; {side} || {check}");
-            audit(&sandbox, &format!("n.txt --kinds write-error --cases 12 {flags} -- sh -c '{script}'"))
+            audit(&sandbox, &format!("n.txt --kinds write-error --cases 20 {flags} -- sh -c '{script}'"))
         };
         let ran = job("", "true").exits(12).prints("missing or changed").prints("beside its input");
         sandbox.scathe(ran.offered("verify")).exits(0);
