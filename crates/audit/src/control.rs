@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use scathe_engine::clock::next_second;
 use scathe_engine::limits::first_limits;
 use scathe_engine::rules::Rules;
 use scathe_engine::{Evaluation, JobError, Result};
@@ -278,11 +279,4 @@ fn run_older(audit: &Audit, settings: &Settings) -> Result<Run> {
     let mut ran = lineup.compared().run(&audit.subject(older.undamaged(&audit.spec.target.0)))?;
     lineup.reader.in_scratch(ran.hash())?;
     Ok(ran.run)
-}
-
-/// When a clock will show another second than now.
-pub fn next_second() -> SystemTime {
-    let seconds = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
-    // `time(2)` reads a coarse clock, which lags by a few milliseconds.
-    SystemTime::UNIX_EPOCH + Duration::from_secs(seconds + 1) + Duration::from_millis(15)
 }

@@ -3,17 +3,14 @@
 //! A failing call strikes them too. They may be results or mere caches, so harm to one is neither a finding nor harmless.
 
 use std::ffi::{OsStr, OsString};
-use std::time::SystemTime;
 
 use scathe_engine::Result;
+use scathe_engine::clock::wait_for_next_second;
 use scathe_evidence::{Fingerprint, Sha256};
+use scathe_process::is_log;
 
-use crate::control::next_second;
 use crate::lineup::{Lineup, Settings};
 use crate::runner::Runner;
-
-/// Logs, and the index that SQLite builds again at each start.
-const ENDINGS_OF_NO_RESULT: [&str; 3] = [".log", ".err", "-shm"];
 
 /// What each run without a fault leaves under one name. A size or a hash that varies is `None`.
 #[derive(Clone)]
@@ -37,7 +34,7 @@ pub fn learn(lineup: &Lineup, settings: &Settings) -> Result<Vec<SideFile>> {
     }
 
     // A file may hold the time of day, or the path of its folder.
-    std::thread::sleep(next_second().duration_since(SystemTime::now()).unwrap_or_default());
+    wait_for_next_second();
     let mut later = Lineup::start(audit, &Settings { reader: reader.habits().clone(), ..settings.clone() })?;
     later.control(None)?;
 
@@ -64,8 +61,9 @@ pub fn are_whole(runner: &Runner) -> Result<bool> {
     Ok(true)
 }
 
+/// SQLite builds its shared index again at each start.
 fn is_no_result(name: &OsStr) -> bool {
-    ENDINGS_OF_NO_RESULT.iter().any(|ending| name.as_encoded_bytes().ends_with(ending.as_bytes()))
+    is_log(name) || name.as_encoded_bytes().ends_with(b"-shm")
 }
 
 /// Measures what the runner's last run has left under a name, unless that is absent or empty.

@@ -1,8 +1,8 @@
 //! The controls: what each acceptable state holds, and what the programs need when nothing goes wrong.
 
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
 
+use scathe_engine::clock::wait_for_next_second;
 use scathe_engine::limits::{Needs, first_limits};
 use scathe_engine::{JobError, Result};
 use scathe_evidence::audit::Run;
@@ -112,7 +112,8 @@ impl Calibration {
         }
 
         if programs.reader.is_some() || spec.faults.contains(&Fault::Io) {
-            wait_for_a_later_second();
+            // A clock in the content shows only once the second of the record, and of the first reading, has passed.
+            wait_for_next_second();
         }
         calibration.repeat(runner, store)?;
         if spec.faults.contains(&Fault::Io) {
@@ -240,11 +241,4 @@ impl Calibration {
         };
         Ok(())
     }
-}
-
-/// A clock in the content shows only once the second of the record, and of the first reading, has passed.
-fn wait_for_a_later_second() {
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    // `time(2)` reads a coarse clock, which lags by a few milliseconds.
-    std::thread::sleep(Duration::from_millis(1015 - u64::from(now.subsec_millis())));
 }

@@ -2,7 +2,7 @@
 
 use scathe_engine::Result;
 use scathe_engine::server::{LAST_CHANCE, SECOND_CHANCE};
-use scathe_evidence::durability::{Case, Found, Observation, Outcome, Rerun, Unrecorded};
+use scathe_evidence::durability::{Case, Commit, Found, Observation, Outcome, Rerun, Unrecorded};
 use scathe_evidence::{At, Doubt, Ending, Note, Text};
 use scathe_process::{Answer, Execution};
 
@@ -164,11 +164,16 @@ impl Observer<'_> {
     /// Whether the writer acknowledged less than in the record, and did so after the failure too. It then went on
     /// without a step, and no commit has that content.
     fn has_left_one_out(&self, written: &Written) -> Result<bool> {
+        let (commits, next) = self.commits_of(written)?;
+        Ok(next.is_some() && commits.len() < self.frozen.spec.commits.len())
+    }
+
+    /// Returns a rerun's own commits, and which of them is its first acknowledgement after the failure.
+    pub fn commits_of(&self, written: &Written) -> Result<(Vec<Commit>, Option<usize>)> {
         let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
         let commits = crate::acks::commits(&written.calls, &acks);
-        let went_on =
-            commits[1..commits.len() - 1].iter().any(|commit| Some(commit.at as usize) >= written.fired_at);
-        Ok(went_on && commits.len() < self.frozen.spec.commits.len())
+        let next = (1..commits.len() - 1).find(|&ack| Some(commits[ack].at as usize) >= written.fired_at);
+        Ok((commits, next))
     }
 
     /// Says what a state holds.

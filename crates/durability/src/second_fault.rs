@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 
 use scathe_engine::Result;
 use scathe_evidence::durability::{Call, Case, Commit, Fault, Observation, Op, Outcome, Rerun};
-use scathe_evidence::{At, Doubt, Ending, Text};
+use scathe_evidence::{Doubt, Ending, Text};
 
-use crate::acks;
 use crate::disk::Disk;
 use crate::model::{PowerCuts, changes_disk};
 use crate::observe::{Observed, Observer};
@@ -84,13 +83,7 @@ impl Observer<'_> {
         rerun: &Rerun,
         written: &Written,
     ) -> Result<Option<Observed>> {
-        let acks = self.runner.programs.acks.find(&written.printed).at(self.frozen.folder.path())?;
-        let commits = acks::commits(&written.calls, &acks);
-        let Some(next) =
-            (1..commits.len() - 1).find(|&ack| Some(commits[ack].at as usize) >= written.fired_at)
-        else {
-            return Ok(None);
-        };
+        let (commits, Some(next)) = self.commits_of(written)? else { return Ok(None) };
         let (made, planned) = (items_of(&commits), items_of(&self.frozen.spec.commits));
         // Only the record tells what that acknowledgement is of.
         if !self.calibration.control.writer_repeats

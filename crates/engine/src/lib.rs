@@ -4,6 +4,7 @@
 
 pub mod bookkeeping;
 pub mod budget;
+pub mod clock;
 pub mod limits;
 pub mod patterns;
 pub mod pool;

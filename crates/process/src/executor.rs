@@ -73,6 +73,11 @@ pub trait Executor {
     fn read_output_from(&mut self, _names: Vec<OsString>) {}
 }
 
+/// Whether a file that a program has left is a log, and so no result.
+pub fn is_log(name: &OsStr) -> bool {
+    Path::new(name).extension().is_some_and(|ending| ending == "log" || ending == "err")
+}
+
 /// Which runs get a new process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refresh {

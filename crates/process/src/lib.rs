@@ -40,7 +40,7 @@ pub use disk::starting_time;
 pub use echo::Echoes;
 pub use error::ProcessError;
 pub use execution::{Execution, Obstacle, ServerRun};
-pub use executor::{Bounds, Capabilities, Conditions, Executor, Refresh};
+pub use executor::{Bounds, Capabilities, Conditions, Executor, Refresh, is_log};
 pub use function::Function;
 pub use home::Home;
 pub use native::{NATIVE_COMMAND, NATIVE_NOT_STARTED, remove_native_switches};

@@ -23,7 +23,7 @@ use self::supervisor::Supervisor;
 use crate::echo::Echoes;
 use crate::error::ProcessError;
 use crate::execution::Execution;
-use crate::executor::{Bounds, Conditions, Executor, Refresh};
+use crate::executor::{Bounds, Conditions, Executor, Refresh, is_log};
 use crate::home::HomeCopy;
 use crate::layout::{EVENTS, HOME, OUT, PRINTED, TMP, WRITTEN};
 use crate::ports::Port;
@@ -362,9 +362,6 @@ impl Executor for ProcessExecutor {
 
     fn out_files(&self) -> Result<Vec<OsString>, ProcessError> {
         let Some(named) = self.program.out_name() else { return Ok(Vec::new()) };
-        let is_log = |name: &OsStr| {
-            Path::new(name).extension().is_some_and(|ending| ending == "log" || ending == "err")
-        };
         let mut files = self.left_files()?;
         files.retain(|name| name.as_encoded_bytes().starts_with(OUT.as_bytes()) && !is_log(name));
         if !files.is_empty() && self.scratch.work().join(named).exists() {

@@ -164,6 +164,9 @@ client = socket.socket(socket.AF_UNIX); client.connect(sys.argv[1] + '/socket');
 answer = client.recv(99).decode(); print(answer); sys.exit(not answer or (sys.argv[2] == 'ready' and answer == '.'))
 ";
 
+/// Runs that server with no time to load.
+const READY_AT_ONCE: &str = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
+
 fn for_slow_server() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("data/f", "old");
@@ -221,7 +224,6 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
     let sandbox = for_slow_server();
     let early = "client.send(b'.'); client.close(); os.fsync(os.open('.', 0)); held.append('new'); continue";
     sandbox.write("server.py", SLOW_SERVER.replace("os.fsync(os.open('.', 0)); held.append('new')", early));
-    let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
     for (name, wait) in [
         ("pause.py", "print('wait', flush=True); import time; time.sleep(0.05)"),
         ("timer.py", "import select; select.select([], [], [], 0.15)"),
@@ -239,7 +241,7 @@ fn a_server_that_replies_before_it_syncs_loses_what_was_acknowledged() {
         "-- python3 -S closed.py {} set",
         "--ack saved -- sh -c 'python3 -S ask.py {} set && echo saved'",
     ] {
-        durability(&sandbox, &format!("data --faults power {job} {client}")).exits(10);
+        durability(&sandbox, &format!("data --faults power {READY_AT_ONCE} {client}")).exits(10);
         assert!(count(&sandbox, "power", "lost") > 0);
     }
 }
@@ -254,9 +256,9 @@ fn a_client_that_is_too_slow_to_show_an_early_reply_gets_no_pass() {
         sandbox.write("server.py", SLOW_SERVER.replace(&format!("{sync}; held.append('new')"), &steps));
         let wait = "import os, time\nwhile not os.path.exists(sys.argv[1] + '/done'): time.sleep(0.05)\nprint('saved')";
         sandbox.write("slow.py", ASK.replace("print(answer)", &format!("print(answer, flush=True)\n{wait}")));
-        let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
         for ack in ["", "--ack saved"] {
-            let job = format!("data --faults power --cases 8 {ack} {job} -- python3 -S slow.py {{}} set");
+            let job =
+                format!("data --faults power --cases 8 {ack} {READY_AT_ONCE} -- python3 -S slow.py {{}} set");
             let ran = durability(&sandbox, &job).exits(exit).prints(words);
             sandbox.scathe(ran.offered("verify")).exits(0);
         }
@@ -400,7 +402,9 @@ fn what_a_server_does_just_after_its_last_reply_is_crashed_too() {
     let sandbox = for_slow_server();
     let compact = "held.append('new'); threading.Timer(0.3, lambda: open('f', 'w').write('new')).start()";
     sandbox.write("server.py", SLOW_SERVER.replace("held.append('new')", compact));
-    let job = "--ready 'python3 -S ask.py {} ready' --serve 'python3 -S server.py {} 0' --read 'python3 -S ask.py {} get'";
-    durability(&sandbox, &format!("data --faults kill --timeout 5 {job} -- python3 -S ask.py {{}} set"))
-        .exits(10);
+    durability(
+        &sandbox,
+        &format!("data --faults kill --timeout 5 {READY_AT_ONCE} -- python3 -S ask.py {{}} set"),
+    )
+    .exits(10);
 }

@@ -160,14 +160,14 @@ pub fn named_login(name: &[u8], word: &[u8], value: Range<usize>) -> Option<Span
     let login = if is_address { &text[..last_at_sign(text)?] } else { text };
     // Samba's tools write `user%password`.
     let percent = login.iter().position(|&byte| byte == b'%').filter(|&at| at > 0);
-    let colon = login.iter().position(|&byte| byte == b':').or(percent)?;
-    let is_url = login[colon..].starts_with(b"://");
+    let separator = login.iter().position(|&byte| byte == b':').or(percent)?;
+    let is_url = login[separator..].starts_with(b"://");
     let is_user_and_group = login.iter().all(|byte| byte.is_ascii_digit() || *byte == b':');
-    let has_settings = login[..colon].contains(&b'=');
+    let has_settings = login[..separator].contains(&b'=');
     if !(is_address || takes_login(name)) || is_url || has_settings || is_user_and_group {
         return None;
     }
-    let range = if colon + 1 == login.len() { 0..colon } else { colon + 1..login.len() };
+    let range = if separator + 1 == login.len() { 0..separator } else { separator + 1..login.len() };
     Some(Span::new(value.start + range.start..value.start + range.end, b"password"))
 }
 

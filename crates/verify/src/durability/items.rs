@@ -120,7 +120,8 @@ impl Items {
     pub fn is_renumbered(&self, output: &[u8]) -> bool {
         let others: Vec<_> =
             self.count(output).into_keys().filter(|line| !self.most.contains_key(line)).collect();
-        !others.is_empty() && others.iter().all(|line| self.has_known_shape(line))
+        let shapes: HashSet<_> = self.most.keys().map(|line| shape(line)).collect();
+        !others.is_empty() && others.iter().all(|line| shapes.contains(&shape(line)))
     }
 
     fn is_named_in(&self, text: &[u8], item: &[u8]) -> bool {
