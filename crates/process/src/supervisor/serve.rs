@@ -226,6 +226,7 @@ impl Case<'_, '_> {
 
         let mut served = Served::default();
         if event == WatchEvent::Exited && ending == Ending::exited(0) {
+            self.linger()?;
             served.last = self.read_last()?;
         } else if event == WatchEvent::Exited {
             // A client that fails because its server crashed has not refused anything.
@@ -235,14 +236,22 @@ impl Case<'_, '_> {
         Ok(Ran { served: Some(served), ..self.watch.conclude_after(ending, event)? })
     }
 
+    /// Goes on recording a server whose client has ended, be that the writer or the reader of a recovery.
+    fn linger(&mut self) -> io::Result<()> {
+        let Some(recorder) = self.watch.recorder().filter(|recorder| !recorder.fails_a_call) else {
+            return Ok(());
+        };
+        // A reader's exit acknowledges nothing.
+        if self.serving.last.is_some() {
+            recorder.note_exit();
+        }
+        self.watch.extend(LINGERING);
+        self.watch.rest(LINGERING).map(drop)
+    }
+
     /// Asks the server what it holds, which is what its client's exit has acknowledged.
     fn read_last(&mut self) -> Result<Option<Ending>, Cut> {
         let Some(last) = &self.serving.last else { return Ok(None) };
-        if let Some(recorder) = self.watch.recorder() {
-            recorder.note_exit();
-            self.watch.extend(LINGERING);
-            self.watch.rest(LINGERING)?;
-        }
         let live = open_empty(self.launcher, LIVE)?;
         let reader = self
             .launcher

@@ -408,3 +408,17 @@ fn what_a_server_does_just_after_its_last_reply_is_crashed_too() {
     )
     .exits(10);
 }
+
+#[test]
+fn so_is_what_a_recovery_does_just_after_the_readers_answer() {
+    for (compact, exit) in [("open('f', 'w').write('new')", 10), ("open('t', 'w').write('new')", 0)] {
+        let sandbox = for_slow_server();
+        let later = format!(
+            "held = []\nif open('f').read() == 'new': threading.Timer(0.5, lambda: {compact}).start()"
+        );
+        sandbox.write("server.py", SLOW_SERVER.replace("held = []", &later));
+        let job = format!("data --faults kill --timeout 5 {READY_AT_ONCE} -- python3 -S ask.py {{}} set");
+        let ran = durability(&sandbox, &job).exits(exit).prints("recovery");
+        sandbox.scathe(ran.offered("verify")).exits(0);
+    }
+}

@@ -42,6 +42,8 @@ pub struct Recorder {
     faults: Faults,
     /// Whether the run lasts until the writer's children have ended too.
     pub waits_for_children: bool,
+    /// Whether one of its calls is to fail.
+    pub fails_a_call: bool,
     started: SystemTime,
     /// What the call of each thread will have done, if it succeeds.
     effects: HashMap<u32, Effect>,
@@ -71,6 +73,7 @@ impl Recorder {
             nodes: Nodes::new(&recording, &places.work),
             faults: Faults::new(recording.failing),
             waits_for_children: recording.waits_for_children,
+            fails_a_call: recording.failing.is_some(),
             places,
             spool,
             started: SystemTime::now(),
